@@ -1,0 +1,215 @@
+import type { Config, Hook } from '../model/hooks.js';
+import type { AnalysisResult, HookSummary, IncidentResult } from '../model/schemas.js';
+import { capitalise } from '../model/wording.js';
+import { causeOf, isExpected, isSkip, type Judgement } from '../rules/engine.js';
+import { fill, summarise, toEvidence } from '../rules/explain.js';
+import { type Incident, IncidentCollector, timeOf } from '../rules/incidents.js';
+import { describeHook, describeJudgement, locate } from './describe.js';
+import { addExcerpts } from './excerpts.js';
+import { Investigation, toIso } from './investigation.js';
+import { judgeAll, noteSettingsInUse } from './judging.js';
+import type { InputOptions, ScopeOptions } from './options.js';
+import { type Scope, ScopeRequest } from './scope.js';
+
+export type AnalyzeOptions = InputOptions & ScopeOptions;
+
+const LATEST_OCCASIONS = 5;
+const COUNTER = { fired: 'fired', failed: 'failed', 'not-fired': 'notFired', unknown: 'unknown' } as const;
+
+interface Tally {
+  hook: Hook;
+  config: Config;
+  counts: HookSummary['counts'];
+  slowestMs?: number;
+  timeoutMs?: number;
+  /** Its latest verdict other than `fired`, for a hook without incidents. */
+  lastMiss?: Judgement;
+}
+
+/** Every declared or observed hook with its counts, and the incidents. */
+export async function analyze(options: AnalyzeOptions = {}): Promise<AnalysisResult> {
+  const request = new ScopeRequest(options);
+  const investigation = await (await Investigation.open(options)).read();
+  return summariseAll(investigation, request.resolve(investigation));
+}
+
+export async function summariseAll(
+  investigation: Investigation,
+  scope: Scope,
+  visit?: (judgement: Judgement) => void,
+): Promise<AnalysisResult> {
+  const { timeline } = investigation;
+  const hasRun = (hook: Hook): boolean => investigation.engineFor(hook.host).history.runsOf(hook).length > 0;
+  const configs = timeline.configs.filter((config) => !scope.session || scope.session.config === config);
+  const hooks = new Map(
+    configs.map((config) => [config, config.hooks.filter((hook) => !hook.isForeign || hasRun(hook))]),
+  );
+  const tallies = new Map<string, Tally>();
+  for (const [config, list] of hooks) {
+    for (const hook of list)
+      if (!tallies.has(hook.key))
+        tallies.set(hook.key, { hook, config, counts: { fired: 0, failed: 0, notFired: 0, unknown: 0, skipped: 0 } });
+  }
+
+  const collector = new IncidentCollector();
+  judgeAll(
+    investigation,
+    hooks,
+    (occasion) => scope.hasOccasion(occasion),
+    (judgement) => {
+      addToTally(tallies.get(judgement.hook.key)!, judgement);
+      collector.add(judgement);
+      visit?.(judgement);
+    },
+  );
+  for (const tally of tallies.values()) {
+    const { hook, config, counts } = tally;
+    if (counts.fired + counts.failed + counts.notFired + counts.unknown > 0 || hook.declarations.length === 0) continue;
+    const judgement = investigation.engineFor(hook.host).judgeSettings(hook, config);
+    if (judgement.verdict === 'not-fired') tally.lastMiss = judgement;
+    collector.add(judgement);
+  }
+
+  const found = collector.list();
+  const incidents = found.map((incident) => describeIncident(incident, investigation));
+  incidents.push(...describeFileFaults(configs, incidents, investigation));
+  await addExcerpts(
+    incidents.flatMap(({ evidence, chain }) => [...evidence, ...chain]),
+    investigation.sources,
+  );
+  noteSettingsInUse(investigation);
+  const summaries = [...tallies.values()].map((tally) => describeTally(tally, found, investigation)).sort(worstFirst);
+  const { schemaVersion, ...footing } = investigation.footing();
+  return { schemaVersion, totals: countTotals(investigation, scope), hooks: summaries, incidents, ...footing };
+}
+
+function addToTally(tally: Tally, judgement: Judgement): void {
+  const { verdict, runs } = judgement;
+  if (verdict === 'not-fired' && isSkip(judgement)) return void tally.counts.skipped++;
+  tally.counts[COUNTER[verdict]]++;
+  if (verdict !== 'fired' && (!tally.lastMiss || timeOf(judgement) >= timeOf(tally.lastMiss)))
+    tally.lastMiss = judgement;
+  for (const { durationMs, timeoutMs } of runs) {
+    if (durationMs === undefined || durationMs < (tally.slowestMs ?? 0)) continue;
+    tally.slowestMs = durationMs;
+    tally.timeoutMs = timeoutMs;
+  }
+}
+
+function describeTally(
+  { hook, counts, slowestMs, timeoutMs, lastMiss }: Tally,
+  incidents: Incident[],
+  investigation: Investigation,
+): HookSummary {
+  const latestOfEach = incidents
+    .map(({ judgements }) => judgements.at(-1)!)
+    .filter((judgement) => judgement.hook.key === hook.key);
+  const problem = latestOfEach.sort((a, b) => timeOf(b) - timeOf(a))[0] ?? lastMiss;
+  return {
+    ...describeHook(hook),
+    counts,
+    lastProblem: problem
+      ? {
+          at: locate(problem).at,
+          cause: causeOf(problem),
+          summary: summarise(problem, investigation.engineFor(hook.host).host),
+          isIncident: latestOfEach.length > 0,
+        }
+      : null,
+    slowestMs: slowestMs ?? null,
+    timeoutMs: timeoutMs ?? hook.declarations[0]?.timeoutMs ?? null,
+  };
+}
+
+function worstFirst(a: HookSummary, b: HookSummary): number {
+  const badness = ({ counts: { fired, failed, notFired, unknown }, lastProblem }: HookSummary): number[] => [
+    Number(lastProblem?.isIncident ?? false),
+    Number(fired === 0 && lastProblem !== null),
+    failed,
+    notFired,
+    unknown,
+  ];
+  const [left, right] = [badness(a), badness(b)];
+  return right.map((value, index) => value - left[index]!).find(Boolean) ?? 0;
+}
+
+function describeIncident({ finding: { rule }, judgements }: Incident, investigation: Investigation): IncidentResult {
+  const latest = judgements.at(-1)!;
+  const example = describeJudgement(latest, investigation.engineFor(latest.hook.host).host);
+  const { hook, verdict, cause, summary, remedy, chain, evidence, at } = example;
+  const times = judgements.filter(({ occasion }) => occasion);
+  return {
+    hook,
+    verdict,
+    cause,
+    summary,
+    chain,
+    evidence,
+    example,
+    gate: rule.gate,
+    rule: rule.id,
+    remedy: remedy!,
+    count: times.length,
+    firstAt: times[0] ? toIso(timeOf(times[0])) : null,
+    lastAt: at,
+    latest: times.slice(-LATEST_OCCASIONS).map(locate),
+  };
+}
+
+/** A broken file is a finding even when no hook in it can be made out. */
+function describeFileFaults(
+  configs: Config[],
+  reported: IncidentResult[],
+  investigation: Investigation,
+): IncidentResult[] {
+  const cited = new Set(reported.flatMap(({ evidence }) => evidence.map(({ file, line }) => `${file}:${line}`)));
+  return configs.flatMap(({ host, faults }) =>
+    faults.flatMap((fact): IncidentResult[] => {
+      const engine = investigation.engineFor(host);
+      const [rule] = engine.rulesOnFact(fact.kind);
+      if (!rule || isExpected({ rule }) || cited.has(`${fact.file}:${fact.line}`)) return [];
+      cited.add(`${fact.file}:${fact.line}`);
+      const [message, remedy] = [rule.message, rule.remedy].map((text) => fill(text, fact, {}, engine.host)) as [
+        string,
+        string,
+      ];
+      const { gate, cause, id } = rule;
+      return [
+        {
+          hook: null,
+          verdict: cause ? 'not-fired' : 'unknown',
+          gate,
+          cause,
+          rule: id,
+          summary: `${capitalise(message)}.`,
+          remedy,
+          count: 0,
+          firstAt: null,
+          lastAt: null,
+          latest: [],
+          example: null,
+          chain: [],
+          evidence: toEvidence([fact]),
+        },
+      ];
+    }),
+  );
+}
+
+function countTotals({ timeline }: Investigation, scope: Scope): AnalysisResult['totals'] {
+  const sessions = timeline.sessions.filter(
+    (session) =>
+      (scope.session ? session === scope.session : !session.parent) &&
+      session.last.at >= scope.from &&
+      session.first.at < scope.to,
+  );
+  const turns = sessions.reduce(
+    (sum, session) => sum + session.turns.filter(({ start }) => scope.hasTime(start.at)).length,
+    0,
+  );
+  const isWhole = !scope.session && scope.from === -Infinity && scope.to === Infinity;
+  const spawns = isWhole
+    ? timeline.spawns
+    : timeline.occasions.reduce((sum, occasion) => sum + (scope.hasOccasion(occasion) ? occasion.runs.length : 0), 0);
+  return { sessions: sessions.length, turns, spawns };
+}

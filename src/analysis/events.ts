@@ -1,0 +1,97 @@
+import { InputError } from '../model/errors.js';
+import { EVENT_KINDS, type LogEvent } from '../model/events.js';
+import type { Footing, TimelineEvent } from '../model/schemas.js';
+import { didYouMean } from '../model/suggest.js';
+import { Investigation, type ReadingOptions, toIso } from './investigation.js';
+import type { InputOptions, ScopeOptions } from './options.js';
+import { type Scope, ScopeRequest } from './scope.js';
+
+export interface TimelineOptions extends InputOptions, ScopeOptions {
+  /** Event kinds such as `hook.spawned`, or families such as `hook`. */
+  kinds?: string[];
+  /** Part of a hook's command. Only that hook's events are kept. */
+  hook?: string;
+}
+
+/** Receives the events in source order, a batch at a time. Reading waits for a returned promise. */
+export type EventSink = (events: TimelineEvent[]) => void | Promise<void>;
+
+/** Streams the events of the logs, and resolves to what was read. */
+export async function timeline(options: TimelineOptions, sink: EventSink): Promise<Footing> {
+  const kinds = options.kinds?.length ? new Set(options.kinds.flatMap(expandKind)) : undefined;
+  const hook = options.hook?.toLowerCase();
+  const request = new ScopeRequest(options);
+  const investigation = await Investigation.open(options);
+  // The zone, the last day and the last session are known only after a first pass.
+  const scope = request.isEmpty ? undefined : request.resolve(await investigation.read({ eventsOnly: true }));
+  const isInScope = scope && scopeTest(scope, investigation);
+
+  let batch: TimelineEvent[] = [];
+  await investigation.read({
+    eventsOnly: true,
+    onEvent: withCauses(investigation, (event) => {
+      if ((kinds && !kinds.has(event.kind)) || (isInScope && !isInScope(event))) return;
+      if (
+        hook === undefined ||
+        String(event.fields.hook ?? '')
+          .toLowerCase()
+          .includes(hook)
+      )
+        batch.push(describeEvent(event));
+    }),
+    afterChunk() {
+      const events = batch;
+      batch = [];
+      return events.length > 0 ? sink(events) : undefined;
+    },
+  });
+  return investigation.footing();
+}
+
+/** Parsers do not judge, so the cause of a hook's bad end is added here. */
+export function withCauses(investigation: Investigation, visit: (event: LogEvent) => void): ReadingOptions['onEvent'] {
+  return (event, run) => {
+    if (run && event.kind === 'hook.ended') event.fields.cause = investigation.causeOf(event.host, run);
+    visit(event);
+  };
+}
+
+export function scopeTest(scope: Scope, { timeline: { sessions } }: Investigation): (event: LogEvent) => boolean {
+  const ids = scope.session && new Set(sessions.filter((session) => scope.hasSession(session)).map(({ id }) => id));
+  return ({ at, session }) => scope.hasTime(at) && (!ids || ids.has(session ?? ''));
+}
+
+export function describeEvent({
+  at,
+  kind,
+  host,
+  session,
+  process,
+  turn,
+  derived,
+  file,
+  line,
+  fields,
+}: LogEvent): TimelineEvent {
+  return {
+    at: toIso(at),
+    kind,
+    host,
+    session: session ?? null,
+    process,
+    turn,
+    ...fields,
+    derived,
+    source: { file, line },
+  };
+}
+
+function expandKind(typed: string): string[] {
+  const family = typed.replace(/\.\*$/, '');
+  const kinds = EVENT_KINDS.filter((kind) => kind === typed || kind.startsWith(`${family}.`));
+  if (kinds.length > 0) return kinds;
+  const families = [...new Set(EVENT_KINDS.map((kind) => kind.split('.')[0]!))];
+  throw new InputError(
+    `--kind: "${typed}" is not a kind of event.${didYouMean(typed, [...EVENT_KINDS, ...families])} The families are ${families.join(', ')}.`,
+  );
+}

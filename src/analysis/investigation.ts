@@ -1,0 +1,158 @@
+import type { Host } from '../hosts.js';
+import type { Run } from '../model/activity.js';
+import type { Cause } from '../model/gates.js';
+import type { Footing, SourceReport } from '../model/schemas.js';
+import { GateEngine } from '../rules/engine.js';
+import { RunHistory } from '../rules/history.js';
+import type { Source } from '../sources/source.js';
+import { Zone } from '../sources/zone.js';
+import { Timeline, type TimelineOptions } from '../timeline/timeline.js';
+import { discover, type Discovery } from './discovery.js';
+import type { InputOptions } from './options.js';
+
+export interface ReadingOptions extends TimelineOptions {
+  /** Awaited between chunks, so that a slow consumer of events can hold the reading back. */
+  afterChunk?: () => void | Promise<void>;
+}
+
+export const toIso = (at: number): string => new Date(at).toISOString();
+
+/** The evidence, once read: the timeline and all that is needed to judge and cite it. */
+export class Investigation {
+  readonly sources: Source[];
+  readonly notes = new Set<string>();
+  timeline = new Timeline();
+  zone: Zone;
+  private readonly namedZone?: Zone;
+  private readonly engines = new Map<string, GateEngine>();
+  private readonly runJudges: Map<string, GateEngine>;
+  private history?: RunHistory;
+
+  private constructor(
+    private readonly options: InputOptions,
+    readonly discovery: Discovery,
+  ) {
+    this.sources = discovery.batches.flatMap(({ sources }) => sources);
+    this.runJudges = new Map(this.hosts.map(({ rules }) => [rules.id, new GateEngine(rules, new RunHistory([]))]));
+    this.namedZone = options.tz === undefined ? undefined : Zone.named(options.tz);
+    this.zone = this.namedZone ?? Zone.local();
+  }
+
+  /** Finds the sources, and reads none of them yet. */
+  static async open(options: InputOptions): Promise<Investigation> {
+    return new Investigation(options, await discover(options));
+  }
+
+  /** Reads all the sources, from the start. */
+  async read(reading: ReadingOptions = {}): Promise<this> {
+    const { project, settings, dateOrder, onProgress } = this.options;
+    const timeline = (this.timeline = new Timeline(reading));
+    const total = this.sources.reduce((sum, { size }) => sum + size, 0);
+    let bytesRead = 0;
+    this.history = undefined;
+    this.engines.clear();
+    for (const source of this.sources) source.reset();
+    for (const { host, home, sources } of this.discovery.batches) {
+      await host.reader.read(sources, {
+        timeline,
+        home,
+        project,
+        settings,
+        dateOrder,
+        zone: this.namedZone,
+        usedZone: (zone) => (this.zone = zone),
+        warn: (message) => this.notes.add(message),
+        afterChunk(bytes) {
+          onProgress?.(Math.min((bytesRead += bytes), total), total);
+          return reading.afterChunk?.();
+        },
+      });
+    }
+    timeline.flush();
+    await reading.afterChunk?.();
+    return this;
+  }
+
+  get hosts(): Host[] {
+    return [...new Set(this.discovery.batches.map(({ host }) => host))];
+  }
+
+  engineFor(hostId: string): GateEngine {
+    let engine = this.engines.get(hostId);
+    if (!engine) {
+      engine = new GateEngine(
+        this.hosts.find(({ rules }) => rules.id === hostId)!.rules,
+        (this.history ??= new RunHistory(this.timeline.occasions)),
+      );
+      this.engines.set(hostId, engine);
+    }
+    return engine;
+  }
+
+  /** Judges a run alone, which is possible while the reading is still going on. */
+  causeOf(hostId: string, run: Run): Cause | undefined {
+    return this.runJudges.get(hostId)?.judgeRun(run)?.rule.cause ?? undefined;
+  }
+
+  get span(): { from: number; to: number } | undefined {
+    const coverages = this.sources.map(({ coverage }) => coverage).filter(({ from }) => from !== undefined);
+    if (coverages.length === 0) return undefined;
+    return {
+      from: coverages.reduce((min, { from }) => Math.min(min, from!), Infinity),
+      to: coverages.reduce((max, { to }) => Math.max(max, to!), -Infinity),
+    };
+  }
+
+  /** Files that may hold evidence and could not be read to the end. */
+  get holes(): SourceReport[] {
+    return this.sourceReports().filter(({ status }) => status === 'unreadable' || status === 'partly-read');
+  }
+
+  footing(): Footing {
+    const { span, zone } = this;
+    return {
+      schemaVersion: 1,
+      sources: this.sourceReports(),
+      span: span ? { from: toIso(span.from), to: toIso(span.to) } : null,
+      zone: { name: zone.name, origin: zone.origin },
+      notes: [...this.notes, ...this.versionNotes()],
+    };
+  }
+
+  private sourceReports(): SourceReport[] {
+    const read = this.sources.map(({ file, host, format, coverage }): SourceReport => {
+      const { bytes, records, notUnderstood, examples, quoted, endsMidRecord, from, to, error } = coverage;
+      const times = from === undefined ? {} : { from: toIso(from), to: toIso(to!) };
+      return {
+        file,
+        status: error ? 'partly-read' : 'read',
+        reason: error,
+        host,
+        format,
+        bytes,
+        records,
+        notUnderstood,
+        notUnderstoodLines: examples,
+        quoted,
+        endsMidRecord,
+        ...times,
+      };
+    });
+    return [...read, ...this.discovery.unread];
+  }
+
+  private versionNotes(): string[] {
+    return this.hosts.flatMap(({ rules: { id, name, verifiedOn } }) => {
+      const others = new Set(
+        this.timeline.processes.flatMap(({ host, version }) =>
+          host === id && version && !verifiedOn.includes(version) ? [version] : [],
+        ),
+      );
+      return others.size > 0
+        ? [
+            `The rules were verified on ${name} ${verifiedOn.join(', ')}; these logs are from ${[...others].join(', ')}.`,
+          ]
+        : [];
+    });
+  }
+}

@@ -1,0 +1,27 @@
+/** What to read. With neither `paths` nor `home`, the user's own home folder is read. */
+export interface InputOptions {
+  /** Files or folders; `-` is standard input. */
+  paths?: string[];
+  /** A home folder, the user's own or a copy of someone else's. */
+  home?: string;
+  host?: string;
+  /** Stands in for the project folder that the logs name. */
+  project?: string;
+  /** Stands in for the user's settings file. */
+  settings?: string;
+  /** The zone of stamps that carry none. */
+  tz?: string;
+  /** Settles stamps such as 1/2/2026. */
+  dateOrder?: 'dmy' | 'mdy';
+  /** Called as the input is read. */
+  onProgress?: (bytesRead: number, bytesInAll: number) => void;
+}
+
+/** Narrows the answer, never the context that it needs. */
+export interface ScopeOptions {
+  date?: string;
+  since?: string;
+  until?: string;
+  /** An id, the start of one, or `last`. */
+  session?: string;
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command, CommanderError } from 'commander';
+import { InputError } from '../index.js';
+import { describeError, errorCode } from '../model/errors.js';
+import { didYouMean } from '../model/suggest.js';
+import { plain } from '../reports/plain-text.js';
+import { addAnalyze } from './analyze.js';
+import { EXIT, withExamples } from './shared.js';
+import { addTimeline } from './timeline.js';
+import { addWhy } from './why.js';
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const program = new Command('hookwhy')
+  .description('Explains why a hook on an AI coding-agent host did or did not fire.')
+  .version(version)
+  .exitOverride();
+for (const add of [addAnalyze, addWhy, addTimeline]) add(program);
+withExamples(
+  program,
+  '                          # every hook and incident in your home folder',
+  'why notify --around 14:30',
+);
+
+process.stdout.on('error', (error) => {
+  // The reader has seen enough, as with `| head`.
+  if (errorCode(error) === 'EPIPE') process.exit();
+  process.stderr.write(`hookwhy: cannot write the output: ${describeError(error)}\n`);
+  process.exit(EXIT.badInput);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.answered : EXIT.badInput;
+  else {
+    process.stderr.write(`hookwhy: ${plain(explain(error))}\n`);
+    if (process.env.HOOKWHY_DEBUG) console.error(error);
+    process.exitCode = EXIT.badInput;
+  }
+}
+
+function explain(error: unknown): string {
+  if (!(error instanceof InputError))
+    return `internal error: ${describeError(error)}. Please report it, with the output under HOOKWHY_DEBUG=1.`;
+  // A misspelt command arrives here as a path for the default one.
+  const [first = ''] = process.argv.slice(2);
+  const hint = error.message.startsWith(`cannot read ${first}:`)
+    ? didYouMean(
+        first,
+        program.commands.map((command) => command.name()),
+      )
+    : '';
+  return hint ? `${error.message}.${hint}` : error.message;
+}

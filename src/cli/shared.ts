@@ -1,0 +1,51 @@
+import { once } from 'node:events';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { toJson } from '../reports/plain-text.js';
+import type { ScreenOptions } from '../reports/terminal/screen.js';
+
+export const EXIT = { answered: 0, finding: 1, badInput: 2, notEnoughEvidence: 3 } as const;
+
+/** Adds the paths and options of every command that reads logs. */
+export function readsLogs(command: Command): Command {
+  return command
+    .argument('[paths...]', 'log files or folders; - is standard input (default: your home folder)')
+    .optionsGroup('What to read:')
+    .option('--home <dir>', "a home folder, your own or a copy of someone else's")
+    .option('--host <name>', 'read only this host')
+    .option('--project <dir>', 'the project folder, if it is not where the logs say')
+    .option('--settings <file>', "a file that stands in for the user's settings")
+    .option('--tz <zone>', 'the zone of stamps that carry none, such as Asia/Shanghai or +08:00')
+    .addOption(new Option('--date-order <order>', 'how to read dates such as 1/2/2026').choices(['dmy', 'mdy']))
+    .optionsGroup('What to answer for:')
+    .option('--date <day>', 'one day: today, yesterday, 2026-12-25')
+    .option('--since <time>', 'from this time on: 14:30, "2026-12-25 14:30", 2h')
+    .option('--until <time>', 'up to this time')
+    .option('--session <id>', 'one session: its id, the start of its id, or "last"')
+    .optionsGroup('Options:');
+}
+
+export function withExamples(command: Command, ...examples: string[]): Command {
+  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  hookwhy ${example}`).join('\n')}`);
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It takes a whole number, from 1.');
+  return Number(text);
+}
+
+export function screenOptions(): ScreenOptions {
+  const { stdout, env } = process;
+  const isForced = env.FORCE_COLOR !== undefined && env.FORCE_COLOR !== '0';
+  return {
+    width: Number(env.COLUMNS) || stdout.columns || 80,
+    colour: !env.NO_COLOR && (isForced || (stdout.isTTY && env.TERM !== 'dumb')),
+  };
+}
+
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+export function writeJson(value: unknown): Promise<void> {
+  return write(`${toJson(value, 2)}\n`);
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import { why, type WhyOptions } from '../index.js';
+import { readsLogs, screenOptions, wholeNumber, withExamples, write, writeJson } from './shared.js';
+
+export function addWhy(program: Command): void {
+  const command = readsLogs(
+    program
+      .command('why')
+      .description('say why a hook did or did not fire')
+      .argument('<what>', "part of the hook's command, or an event"),
+  )
+    .option('--hook <text>', "part of the hook's command, when <what> is an event")
+    .option('--around <time>', 'only the occasions near this time')
+    .option('--turn <n>', 'only this turn; turns count your prompts in the session, from 1', wholeNumber)
+    .option('--prompt <text>', 'only turns whose prompt contains this')
+    .option('--tool <name>', 'only calls to this tool')
+    .option('--limit <n>', 'how many occasions --json lists in full (default: 200)', wholeNumber)
+    .option('--json', 'print one JSON document')
+    .action(async (what: string, paths: string[], options: WhyOptions & { json?: boolean }) => {
+      const result = await why(what, { ...options, paths });
+      if (options.json) await writeJson(result);
+      else await write((await import('../reports/terminal/why.js')).renderWhy(result, screenOptions()));
+    });
+  withExamples(
+    command,
+    'why notify',
+    'why notify --around 14:30',
+    'why Stop --hook notify.sh --session last --turn 2',
+    'why PreToolUse --hook guard --tool Bash project.log',
+  );
+}

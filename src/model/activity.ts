@@ -1,0 +1,108 @@
+import type { Fact, Mark, Place, Step } from './evidence.js';
+import type { Config, Hook } from './hooks.js';
+
+/** One life of the host program. */
+export interface Process {
+  id: string;
+  host: string;
+  config: Config;
+  /** The first and last lines known to be its own. */
+  first: Mark;
+  last: Mark;
+  version?: string;
+  /** What the log says of its settings: flags, files that failed to load. */
+  facts: Fact[];
+}
+
+export interface Turn {
+  /** Counts the user's prompts in the session, from 1. */
+  number: number;
+  start: Mark;
+  prompt?: string;
+  /** Set when the files show the turn but not all that happened in it. */
+  gap?: Place;
+}
+
+export interface Session {
+  id: string;
+  host: string;
+  config: Config;
+  first: Mark;
+  last: Mark;
+  turns: Turn[];
+  parent?: Session;
+  /** For a subagent, its type. */
+  agent?: string;
+  /** Events that the host can show in general, but not in the files that this session left. */
+  unobserved?: string[];
+}
+
+/**
+ * How an attempt ended.
+ * - `exited`: with `exitCode`, which is 0 and `isInferred` when the host logs only failures.
+ * - `orphaned`: the host ended first. `maybe-orphaned`: so it did, but the hook may have been done by then.
+ * - `pending`: the evidence ends first. `detached`: the host stopped watching.
+ * - `unrecorded`: it was started, and the source does not say how it ended.
+ */
+export type RunOutcome =
+  'exited' | 'timed-out' | 'signalled' | 'orphaned' | 'maybe-orphaned' | 'pending' | 'detached' | 'unrecorded';
+
+/** One attempt by the host to execute a hook. */
+export interface Run {
+  hook: Hook;
+  start: Mark;
+  end?: Mark;
+  outcome: RunOutcome;
+  exitCode?: number;
+  durationMs?: number;
+  timeoutMs?: number;
+  /** The start of what the hook complained of, and where that is logged. */
+  stderr?: string;
+  stderrPlace?: Place;
+  /** The hook stopped what the host was about to do, on purpose or not. */
+  didBlock?: boolean;
+  /** The outcome follows from what the host did next; no line states it. */
+  isInferred?: boolean;
+  /** For a run known only by its effect: what shows it, as a lower-case clause. */
+  inference?: string;
+  /** More log could still change the outcome. */
+  asOf?: number;
+  facts?: Fact[];
+}
+
+/** The fate of an occasion on which the host raised the event. Every other fate is a key in the host's rules. */
+export const RAISED = 'raised';
+
+/** A moment at which a hook event is due, whether or not the host raised it. */
+export interface Occasion {
+  event: string;
+  config: Config;
+  process?: Process;
+  session?: Session;
+  /** For a subagent's occasion, the turn of the main session. */
+  turn?: number;
+  /** What matchers are tested against, if the event has such a thing. */
+  subject?: string;
+  tool?: string;
+  /** The command or path of the call. */
+  toolInput?: string;
+  fate: string;
+  /** The few events that led to the fate, in order. The last one settles it and dates the occasion. */
+  steps: Step[];
+  runs: Run[];
+  /** The sources record every start of a hook here, so that no run means no attempt. */
+  logsEverySpawn: boolean;
+  /** A subagent's own prompt or turn end, which only a question about that subagent includes. */
+  isPrivate?: boolean;
+  /** More log could still change the fate. */
+  asOf?: number;
+  facts?: Fact[];
+}
+
+export function lastStep({ steps }: Occasion): Step {
+  return steps[steps.length - 1]!;
+}
+
+export function rootOf(session: Session): Session {
+  return session.parent ? rootOf(session.parent) : session;
+}

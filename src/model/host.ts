@@ -1,0 +1,12 @@
+/** What a host promises about one of its hook events. */
+export interface EventContract {
+  name: string;
+  /** When it is raised. */
+  when: string;
+  /** What its matcher is tested against. Without this, the host ignores the matcher. */
+  subject?: string;
+  /** The host's files show each time the event is due, so that seeing no occasion means there was none. */
+  isObservable: boolean;
+  mayBlock?: string;
+  mayChange?: string;
+}

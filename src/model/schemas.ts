@@ -1,0 +1,181 @@
+import { z } from 'zod';
+import { EVENT_KINDS } from './events.js';
+import { CAUSES, GATE_STATUSES, GATES, VERDICTS } from './gates.js';
+
+// The JSON that the commands print and the library returns. Times are ISO 8601 in UTC.
+// The rest of the code imports only the types from here, so that no command pays for loading zod.
+
+const time = z.iso.datetime();
+const gate = z.enum(GATES);
+const cause = z.enum(CAUSES);
+const verdict = z.enum(VERDICTS);
+const place = z.object({ file: z.string(), line: z.number().int().positive().optional() });
+
+export const evidenceSchema = place.extend({
+  /** `observed`: the line states the fact. `inferred`: the fact was worked out from it. */
+  basis: z.enum(['observed', 'inferred']),
+  excerpt: z.string().optional(),
+});
+
+export const stepSchema = evidenceSchema.extend({ at: time, text: z.string() });
+
+export const gateResultSchema = z.object({
+  gate,
+  status: z.enum(GATE_STATUSES),
+  cause: cause.nullable(),
+  rule: z.string().nullable(),
+  message: z.string(),
+  remedy: z.string().nullable(),
+  evidence: z.array(evidenceSchema),
+});
+
+export const hookSchema = z.object({
+  host: z.string(),
+  event: z.string(),
+  name: z.string(),
+  command: z.string(),
+  matcher: z.string().nullable(),
+  /** Null for a hook that is known only from its runs. */
+  source: place.extend({ scope: z.string(), owner: z.string().optional() }).nullable(),
+});
+
+const whereabouts = z.object({
+  at: time.nullable(),
+  session: z.string().nullable(),
+  turn: z.number().nullable(),
+  prompt: z.string().nullable(),
+  tool: z.string().nullable(),
+});
+
+export const occasionSchema = whereabouts.extend({
+  hook: hookSchema,
+  process: z.string().nullable(),
+  subject: z.string().nullable(),
+  verdict,
+  gate: gate.nullable(),
+  cause: cause.nullable(),
+  rule: z.string().nullable(),
+  summary: z.string(),
+  remedy: z.string().nullable(),
+  /** Whether the verdict itself is stated by a line or worked out. */
+  basis: z.enum(['observed', 'inferred']),
+  /** Set when more log could change the verdict. */
+  asOf: time.nullable(),
+  runs: z.number(),
+  gates: z.array(gateResultSchema),
+  chain: z.array(stepSchema),
+  evidence: z.array(evidenceSchema),
+});
+
+export const sourceSchema = z.object({
+  file: z.string(),
+  status: z.enum(['read', 'partly-read', 'skipped', 'unreadable']),
+  reason: z.string().optional(),
+  host: z.string().optional(),
+  format: z.string().optional(),
+  bytes: z.number(),
+  records: z.number().optional(),
+  notUnderstood: z.number().optional(),
+  notUnderstoodLines: z.array(z.number()).optional(),
+  quoted: z.number().optional(),
+  endsMidRecord: z.boolean().optional(),
+  from: time.optional(),
+  to: time.optional(),
+});
+
+/** What every answer says of its own footing. */
+export const footingSchema = z.object({
+  schemaVersion: z.literal(1),
+  sources: z.array(sourceSchema),
+  span: z.object({ from: time, to: time }).nullable(),
+  zone: z.object({ name: z.string(), origin: z.enum(['option', 'files', 'local']) }),
+  notes: z.array(z.string()),
+});
+
+export const whySchema = footingSchema.extend({
+  verdict: z.enum([...VERDICTS, 'mixed']),
+  gate: gate.nullable(),
+  cause: cause.nullable(),
+  summary: z.string(),
+  remedy: z.string().nullable(),
+  asOf: time.nullable(),
+  evidence: z.array(evidenceSchema),
+  hooks: z.array(hookSchema),
+  suggestions: z.array(z.string()),
+  /** The occasions grouped by hook and outcome, each with its latest as an example. */
+  outcomes: z.array(
+    z.object({ count: z.number(), isSetAside: z.boolean(), latest: z.array(whereabouts), example: occasionSchema }),
+  ),
+  occasions: z.array(occasionSchema),
+  /** How many earlier occasions are counted in `outcomes` but left out of `occasions`. */
+  omittedOccasions: z.number(),
+});
+
+export const incidentSchema = z.object({
+  /** Null for a fault of a whole file in which no hook can be made out. */
+  hook: hookSchema.nullable(),
+  verdict,
+  gate,
+  cause: cause.nullable(),
+  rule: z.string(),
+  summary: z.string(),
+  remedy: z.string(),
+  /** How many occasions it touched. */
+  count: z.number(),
+  firstAt: time.nullable(),
+  lastAt: time.nullable(),
+  latest: z.array(whereabouts),
+  /** The latest occasion in full. */
+  example: occasionSchema.nullable(),
+  chain: z.array(stepSchema),
+  evidence: z.array(evidenceSchema),
+});
+
+export const hookSummarySchema = hookSchema.extend({
+  /** `skipped` counts the occasions that its matcher rightly leaves out; they are in none of the other counts. */
+  counts: z.object({
+    fired: z.number(),
+    failed: z.number(),
+    notFired: z.number(),
+    unknown: z.number(),
+    skipped: z.number(),
+  }),
+  lastProblem: z
+    .object({ at: time.nullable(), cause: cause.nullable(), summary: z.string(), isIncident: z.boolean() })
+    .nullable(),
+  /** The longest duration that the log gives. */
+  slowestMs: z.number().nullable(),
+  timeoutMs: z.number().nullable(),
+});
+
+export const analysisSchema = footingSchema.extend({
+  hooks: z.array(hookSummarySchema),
+  incidents: z.array(incidentSchema),
+  totals: z.object({ sessions: z.number(), turns: z.number(), spawns: z.number() }),
+});
+
+/** Beside these fields, an event has those of its kind. */
+export const timelineEventSchema = z.looseObject({
+  at: time,
+  kind: z.enum(EVENT_KINDS),
+  host: z.string(),
+  session: z.string().nullable(),
+  process: z.string().optional(),
+  turn: z.number().optional(),
+  derived: z.boolean().optional(),
+  source: place,
+});
+
+export type Evidence = z.infer<typeof evidenceSchema>;
+export type ChainStep = z.infer<typeof stepSchema>;
+export type GateResult = z.infer<typeof gateResultSchema>;
+export type HookIdentity = z.infer<typeof hookSchema>;
+export type Whereabouts = z.infer<typeof whereabouts>;
+export type OccasionResult = z.infer<typeof occasionSchema>;
+export type SourceReport = z.infer<typeof sourceSchema>;
+export type Footing = z.infer<typeof footingSchema>;
+export type WhyResult = z.infer<typeof whySchema>;
+export type IncidentResult = z.infer<typeof incidentSchema>;
+export type HookSummary = z.infer<typeof hookSummarySchema>;
+export type AnalysisResult = z.infer<typeof analysisSchema>;
+export type TimelineEvent = z.infer<typeof timelineEventSchema>;

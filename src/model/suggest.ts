@@ -1,0 +1,18 @@
+import { distance } from 'fastest-levenshtein';
+
+/** The candidates that `word` could be a slip for, closest first. */
+export function suggest(word: string, candidates: Iterable<string>): string[] {
+  const typed = word.toLowerCase();
+  const tolerance = Math.max(1, Math.min(3, Math.ceil(typed.length / 3)));
+  return [...new Set(candidates)]
+    .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
+    .filter(({ edits }) => edits <= tolerance)
+    .sort((a, b) => a.edits - b.edits)
+    .map(({ candidate }) => candidate);
+}
+
+/** A sentence to append to an error message, or nothing. */
+export function didYouMean(word: string, candidates: Iterable<string>): string {
+  const [closest] = suggest(word, candidates);
+  return closest ? ` Did you mean "${closest}"?` : '';
+}

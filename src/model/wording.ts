@@ -1,0 +1,35 @@
+export function formatDuration(ms: number): string {
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))} s`;
+  if (ms < 120_000) return `${Math.round(ms / 1000)} s`;
+  if (ms < 7_200_000) return `${Math.round(ms / 60_000)} min`;
+  return ms < 172_800_000 ? `${Number((ms / 3_600_000).toFixed(1))} h` : `${Math.round(ms / 86_400_000)} days`;
+}
+
+export function count(amount: number, singular: string, plural = `${singular}s`): string {
+  return `${amount} ${amount === 1 ? singular : plural}`;
+}
+
+export function capitalise(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+/** "a", "a and b", "a, b, and c". */
+export function joinWithAnd(parts: readonly string[]): string {
+  return parts.length < 3 ? parts.join(' and ') : `${parts.slice(0, -1).join(', ')}, and ${parts.at(-1)}`;
+}
+
+/** At most `limit` characters, as a string of its own: a slice would keep the whole original alive. */
+export function shorten(text: string, limit: number): string {
+  return text.length <= limit ? text : `${[...text.slice(0, limit * 2)].slice(0, limit - 1).join('')}…`;
+}
+
+const SCRIPT = /[^\s"'/\\=;]+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl|php|ps1|cmd|bat)(?=$|[\s"';])/i;
+
+/** What a user would call a hook: its script, or else the start of its command. */
+export function hookName(command: string): string {
+  return (
+    SCRIPT.exec(command)?.[0] ??
+    shorten(command.replace(/^"?[^\s"]*"?[^\s"]*[/\\]([^\s"]+)"?/, '$1').replace(/\s+/g, ' '), 40)
+  );
+}

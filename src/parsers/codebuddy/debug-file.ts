@@ -1,0 +1,55 @@
+import { basename } from 'node:path';
+import type { Place } from '../../model/evidence.js';
+import { asObject, asString, parseJson } from '../../sources/json-lines.js';
+import { readLines, type ReadOptions } from '../../sources/lines.js';
+import type { Source } from '../../sources/source.js';
+
+export interface DebugRun {
+  command: string;
+  event?: string;
+  callId?: string;
+  /** Set once the hook is seen to exit. */
+  exit?: Place;
+}
+
+/** What `--debug` adds for one session. The file has no times; its runs join the log's by process id. */
+export interface DebugFile {
+  session: string;
+  runs: Map<string, DebugRun>;
+  /** Calls that an `if` condition turned away. */
+  skips: (Place & { condition: string; tool: string })[];
+}
+
+const HOOKS_PREFIX = '[DEBUG] hooks: ';
+
+export async function readDebugFile(source: Source, options: ReadOptions): Promise<DebugFile> {
+  const debug: DebugFile = { session: basename(source.file, '.txt'), runs: new Map(), skips: [] };
+  const running: DebugRun[] = [];
+  let input: Pick<DebugRun, 'event' | 'callId'> = {};
+  await readLines(
+    source,
+    (line) => {
+      if (line.raw[line.start] === '[') source.coverage.records++;
+      if (!line.raw.startsWith(HOOKS_PREFIX, line.start)) return;
+      const message = line.text(line.start + HOOKS_PREFIX.length);
+      const place = { file: source.file, line: line.number };
+
+      if (message.startsWith('Hook input: ')) {
+        const fields = asObject(parseJson(message.slice('Hook input: '.length)));
+        input = { event: asString(fields?.hook_event_name), callId: asString(fields?.call_id) };
+      }
+      const [, pid, command] = /^spawn pid=(\d+) .*?ms cmd=(.*)/.exec(message) ?? [];
+      if (pid && command) {
+        running.push({ ...input, command });
+        debug.runs.set(pid, running.at(-1)!);
+      }
+      const exited = /^Hook exited with code \S+, command: (.*)/.exec(message)?.[1];
+      const index = exited === undefined ? -1 : running.findIndex((run) => exited.startsWith(run.command));
+      if (index >= 0) running.splice(index, 1)[0]!.exit = place;
+      const [, condition, tool] = /^hook skipped by if="(.*)" \(tool=(.*)\)$/.exec(message) ?? [];
+      if (condition && tool) debug.skips.push({ ...place, condition, tool });
+    },
+    options,
+  );
+  return debug;
+}

@@ -1,0 +1,89 @@
+import { basename, dirname } from 'node:path';
+import { readLines } from '../../sources/lines.js';
+import type { Source } from '../../sources/source.js';
+import { StampReader } from '../../sources/stamps.js';
+import { Zone } from '../../sources/zone.js';
+import type { ReadContext } from '../common/reader.js';
+import { finishWorkspace, foldRecord, NEEDLES } from './fold.js';
+import { RECORD_START, RecordReader } from './records.js';
+import type { SettingsLoader } from './settings.js';
+import { type SideEvidence, Workspace } from './state.js';
+
+const CLUE_BYTES = 512 * 1024;
+/** A history line with the id of a transcript item, or a file name with the time at which it was made. */
+const ZONE_CLUE =
+  /^.*(?:\[addHistory\] START sessionId=([\w-]+).*type: message, id: ([\w-]+)\}|Shell snapshot ready\. .*snapshot-\w+-(\d{13})-)/gm;
+
+/** Reads the engine logs of one edition, oldest first. A process can run on from one day's file into the next. */
+export class EngineLogs {
+  readonly workspaces = new Map<string, Workspace>();
+  private revealedZone?: Zone;
+
+  constructor(
+    private readonly context: ReadContext,
+    private readonly settings: SettingsLoader,
+    private readonly side: SideEvidence,
+  ) {}
+
+  workspaceFor(path: string | undefined, key = path ?? ''): Workspace {
+    let workspace = this.workspaces.get(key);
+    if (!workspace) {
+      workspace = new Workspace(this.context.timeline, this.settings.load(path), this.side);
+      this.context.timeline.configs.push(workspace.builder.config);
+      this.workspaces.set(key, workspace);
+    }
+    return workspace;
+  }
+
+  async read(source: Source): Promise<void> {
+    const { context } = this;
+    // The folder is named after the UTC date, which is within a day of any stamp in it.
+    const folderDate = /^\d{4}-\d\d-\d\d$/.exec(basename(dirname(source.file)))?.[0];
+    const stamps = new StampReader({ order: context.dateOrder, near: folderDate ? Date.parse(folderDate) : undefined });
+    this.revealedZone = this.revealZone(await source.head(CLUE_BYTES), stamps) ?? this.revealedZone;
+    const zone = context.zone ?? this.revealedZone ?? Zone.local();
+    context.usedZone(zone);
+
+    let path: string | undefined;
+    let workspace: Workspace | undefined;
+    let previous: number | undefined;
+    const reader = new RecordReader(source, {
+      needles: NEEDLES,
+      timeOf(stamp) {
+        const wall = stamps.read(stamp);
+        return wall === undefined ? undefined : (previous = zone.toUtc(wall, previous));
+      },
+      onWorkspace: (logged) => (path = logged),
+      onRecord: (record) => {
+        if (!workspace) {
+          workspace = this.workspaceFor(path, path ?? source.file);
+          workspace.transcriptShiftMs = zone.offsetAt(record.at) - (this.revealedZone ?? zone).offsetAt(record.at);
+        }
+        if (!foldRecord(workspace, record)) source.noteNotUnderstood(record.line);
+      },
+    });
+    await readLines(source, reader.visit, context);
+    reader.finish();
+    if (path !== undefined) this.workspaceFor(path);
+    if (stamps.doubt) {
+      const reading = stamps.doubt.order === 'mdy' ? 'month first' : 'day first';
+      context.warn(
+        `${source.file}: "${stamps.doubt.stamp}" could be day first or month first, and was read ${reading}. Settle it with --date-order dmy or mdy.`,
+      );
+    }
+  }
+
+  finish(): void {
+    for (const workspace of this.workspaces.values()) finishWorkspace(workspace);
+  }
+
+  private revealZone(head: string, stamps: StampReader): Zone | undefined {
+    for (const [line, session = '', item = '', madeAt] of head.matchAll(ZONE_CLUE)) {
+      const at = madeAt ? Number(madeAt) : this.side.transcripts.get(session)?.times.get(item);
+      const wall = stamps.read(RECORD_START.exec(line)?.[1] ?? '');
+      const zone = at !== undefined && wall !== undefined ? Zone.revealedBy(wall, at) : undefined;
+      if (zone) return zone;
+    }
+    return undefined;
+  }
+}

@@ -1,0 +1,104 @@
+import { expireDispatches } from './dispatches.js';
+import { closeAll, closeExited, noteAlive, onExitLine } from './exits.js';
+import { advanceTimer } from './idle-timer.js';
+import { settleTies } from './placement.js';
+import { PROCESS_LINES } from './process-lines.js';
+import { PROMPT_LINES } from './prompts.js';
+import type { Fields, LineRecogniser } from './recogniser.js';
+import type { LogRecord } from './records.js';
+import { RUN_ENDING_LINES } from './run-endings.js';
+import { RUN_LINES } from './run-lines.js';
+import { SESSION_LINES } from './session-lines.js';
+import { sessionIn } from './sessions.js';
+import { SETTINGS_LINES } from './settings-lines.js';
+import { attributeSpawns, SPAWN_LINES } from './spawns.js';
+import type { ProcessState, Workspace } from './state.js';
+import { SUBAGENT_LINES } from './subagents.js';
+import { TASK_LINES } from './tasks.js';
+import { TOOL_LINES } from './tool-lines.js';
+import { TURN_END_LINES } from './turn-ends.js';
+import { guessWriter, startProcess } from './writers.js';
+
+const RECOGNISERS = new Map<string, LineRecogniser>(
+  [
+    PROCESS_LINES,
+    SETTINGS_LINES,
+    SESSION_LINES,
+    RUN_LINES,
+    PROMPT_LINES,
+    TOOL_LINES,
+    TASK_LINES,
+    SUBAGENT_LINES,
+    TURN_END_LINES,
+    SPAWN_LINES,
+    RUN_ENDING_LINES,
+  ]
+    .flat()
+    .map((each) => [each.needle, each]),
+);
+const SPAWN_NEEDLES = new Set(SPAWN_LINES.map(({ needle }) => needle));
+const EXIT = '[ProcessExit] signal';
+/** It opens a block, before any line shows whose block that is, and so is kept apart from the processes. */
+const START_SOURCE = '[Startup] SessionMiddleware.handle: getOrCreateSession completed';
+const NO_FIELDS = {} as Fields;
+
+export const NEEDLES = [...RECOGNISERS.keys(), EXIT, START_SOURCE];
+
+/** Applies one record to the state of its workspace. False if the record is not of the shape its start promises. */
+export function foldRecord(workspace: Workspace, record: LogRecord): boolean {
+  const { needle, message } = record;
+  if (workspace.spawns.length > 0 && !SPAWN_NEEDLES.has(needle)) attributeSpawns(workspace);
+  if (!workspace.last || record.at > workspace.last.at) workspace.last = record;
+  const recogniser = RECOGNISERS.get(needle);
+  if (!recogniser) {
+    if (needle === START_SOURCE) workspace.startSource = /source=(\w+)/.exec(message)?.[1];
+    else onExitLine(workspace, record, record.pid === undefined ? undefined : processWithPid(workspace, record));
+    return true;
+  }
+
+  const match = recogniser.pattern?.exec(message);
+  if (match === null) return false;
+  const fields = (match?.groups ?? NO_FIELDS) as Fields;
+  const process = findWriter(workspace, recogniser, fields, record);
+  enter(process, record, SPAWN_NEEDLES.has(needle));
+  if ('apply' in recogniser) recogniser.apply(process, record, fields);
+  else {
+    const session = (process.active = sessionIn(process, fields.session, record));
+    session.model.last = record;
+    recogniser.applyToSession(session, record, fields);
+  }
+  return true;
+}
+
+export function finishWorkspace(workspace: Workspace): void {
+  attributeSpawns(workspace);
+  closeAll(workspace);
+  settleTies(workspace);
+}
+
+function findWriter(workspace: Workspace, recogniser: LineRecogniser, fields: Fields, record: LogRecord): ProcessState {
+  if (record.pid !== undefined) return processWithPid(workspace, record);
+  const named =
+    'apply' in recogniser
+      ? recogniser.findWriter?.(workspace, fields, record)
+      : workspace.sessions.get(fields.session)?.process;
+  return named && !named.isClosed ? named : guessWriter(workspace, record);
+}
+
+function processWithPid(workspace: Workspace, record: LogRecord): ProcessState {
+  const known = workspace.processesByPid.get(record.pid!);
+  const isReused = known?.isClosed || (known?.isVerbose && record.needle.startsWith('Setting sources initialized'));
+  return known && !isReused ? known : startProcess(workspace, record);
+}
+
+/** Brings the writer's clocks up to the record. */
+function enter(process: ProcessState, record: LogRecord, isSpawn: boolean): void {
+  const { workspace } = process;
+  if (workspace.exits.length > 0 && !isSpawn) noteAlive(process, record);
+  if (workspace.exiting.length > 0) closeExited(workspace, process, record);
+  if (workspace.current !== process && workspace.dormant.delete(process)) workspace.live.push(process);
+  workspace.current = process;
+  if (!process.exit) advanceTimer(process, record);
+  if (process.dispatches.length > 0) expireDispatches(process, record);
+  if (record.at >= process.model.last.at) process.model.last = record;
+}

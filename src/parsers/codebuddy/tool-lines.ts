@@ -1,0 +1,132 @@
+import { markOf, stepAt } from '../../model/evidence.js';
+import { closeDispatch, raise } from './dispatches.js';
+import type { LineRecogniser, Recogniser } from './recogniser.js';
+import type { Call, ProcessState, Workspace } from './state.js';
+import { addCall, beginRunning, finishCall, identifyCall, openBatch, passCheck, refuseCall } from './tool-calls.js';
+
+function writerOfCall({ calls }: Workspace, { callId }: { callId: string }): ProcessState | undefined {
+  const process = calls.get(callId)?.session.process;
+  return process?.isClosed ? undefined : process;
+}
+
+function latestCall({ active }: ProcessState, test: (call: Call) => unknown): Call | undefined {
+  return active?.batch?.calls.findLast(test);
+}
+
+const toolResult = (needle: string, hasThrown: boolean): Recogniser => ({
+  needle,
+  pattern: /callId=(?<callId>\S+)(?: \| elapsed=(?<ms>\d+))?/,
+  findWriter: writerOfCall,
+  apply({ workspace }, record, { callId, ms }) {
+    const call = workspace.calls.get(callId);
+    if (call && !call.outcome) finishCall(call, record, hasThrown, Number(ms));
+    workspace.calls.delete(callId);
+  },
+});
+
+const shellLines = ['[BashTool]', '[PowerShellTool]'].flatMap((tag): Recogniser[] => [
+  {
+    needle: `${tag} execute start`,
+    pattern: /command="(?<command>[^]*)" \| timeout=/,
+    apply(process, record, { command }) {
+      const call = latestCall(
+        process,
+        ({ tool, started, runsFromLine }) => tag === `[${tool}Tool]` && started && runsFromLine === undefined,
+      );
+      if (!call) return;
+      call.input = command;
+      beginRunning(call, record);
+    },
+  },
+  {
+    needle: `${tag} sandbox path active`,
+    apply(process, record) {
+      if (process.active) openBatch(process.active, record).sandboxed = markOf(record);
+    },
+  },
+]);
+
+export const TOOL_LINES: LineRecogniser[] = [
+  {
+    needle: '[ToolManager] execute | ',
+    pattern: /tool=(?<tool>\S+) \| callId=(?<callId>\S+)/,
+    apply(process, record, { tool, callId }) {
+      const call = latestCall(
+        process,
+        (each) => each.tool === tool && each.started && !each.outcome && (each.callId ?? callId) === callId,
+      );
+      if (!call) return;
+      identifyCall(call, callId);
+      for (const dispatch of call.afterwards.splice(0)) closeDispatch(dispatch, record);
+    },
+  },
+  toolResult('[ToolManager] execute OK', false),
+  toolResult('[ToolManager] execute FAILED', true),
+  ...shellLines,
+  {
+    needle: '[SandboxOrchestrator] OUTCOME',
+    apply(process, record) {
+      const sandboxed = process.active?.batch?.sandboxed;
+      const call =
+        sandboxed && record.message.includes('prompted=false') ? latestCall(process, ({ input }) => input) : undefined;
+      if (call) call.wasUnprompted = markOf(record);
+    },
+  },
+  {
+    needle: 'Tool ',
+    apply(process, record) {
+      const tool = /^Tool (\S+) blocked by PreToolUse hook/.exec(record.message)?.[1];
+      const call = latestCall(process, (each) => each.tool === tool && !each.outcome);
+      if (call) refuseCall(call, record, call.session.batch?.hookBlocks.shift());
+    },
+  },
+  {
+    needle: '[tool-permission] ASK',
+    pattern: /tool=(?<tool>\S+)/,
+    apply(process, record, { tool }) {
+      const session = process.active;
+      if (!session) return;
+      const batch = openBatch(session, record);
+      const occasion = process.addOccasion('PermissionRequest', stepAt(record, 'a call needed approval'), session);
+      occasion.tool = tool;
+      if (batch.requests.length <= 1) batch.dispatch.isWeak = true;
+      batch.permissions.push(raise(process, occasion, record, session));
+    },
+  },
+  {
+    needle: '[HandleInterruptions] Enqueued tool',
+    pattern: /tool: (?<tool>\S+), id: (?<callId>\S+), sessionId: (?<session>[\w-]+)/,
+    applyToSession(session, record, { tool, callId }) {
+      if (session.process.workspace.calls.has(callId)) return;
+      const call =
+        session.batch?.calls.find((each) => each.tool === tool && !each.started && !each.callId) ??
+        addCall(session, record, tool);
+      identifyCall(call, callId);
+      passCheck(session.batch!, record);
+    },
+  },
+  {
+    needle: '[HandleInterruptions] Approval dialog shown',
+    pattern: /id: (?<callId>[^\s,]+)/,
+    findWriter: writerOfCall,
+    apply(process, record) {
+      const occasion = process.addOccasion(
+        'Notification',
+        stepAt(record, 'the host asked for permission'),
+        process.active,
+      );
+      occasion.subject = 'permission_prompt';
+      const dispatch = raise(process, occasion, record, process.active, false);
+      dispatch.acceptsUntil = record.at + 2000;
+    },
+  },
+  {
+    needle: '[Reject] User rejected tool',
+    pattern: /id: (?<callId>[^\s,]+)/,
+    findWriter: writerOfCall,
+    apply({ workspace }, record, { callId }) {
+      const call = workspace.calls.get(callId);
+      if (call && !call.outcome) refuseCall(call, record);
+    },
+  },
+];

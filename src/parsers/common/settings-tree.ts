@@ -1,0 +1,152 @@
+import { createRequire } from 'node:module';
+import jsonc, { type Node, type ParseError } from 'jsonc-parser';
+import type * as Yaml from 'yaml';
+import { type Fact, factAt } from '../../model/evidence.js';
+import { readTextFile } from '../../sources/files.js';
+
+/** A value in a settings file of any syntax, with its line. */
+export interface Entry {
+  value: unknown;
+  line: number;
+  /** Its name in the object that holds it. */
+  key?: string;
+  children: Entry[];
+}
+
+export interface SettingsFile {
+  file: string;
+  /** As much as could be made out, even of a file with a fault. */
+  root: Entry;
+  /** What makes the host reject the whole file, or keeps us from reading it (`file-unreadable`). */
+  fault?: Fact;
+}
+
+export interface JsonDialect {
+  comments: boolean;
+  trailingCommas: boolean;
+  byteOrderMark: boolean;
+}
+
+export const STRICT_JSON: JsonDialect = { comments: false, trailingCommas: false, byteOrderMark: false };
+export const NO_ENTRY: Entry = { value: undefined, line: 1, children: [] };
+
+export function child(entry: Entry | undefined, ...keys: string[]): Entry | undefined {
+  return keys.reduce((parent, name) => parent?.children.findLast(({ key }) => key === name), entry);
+}
+
+/** Reads a JSON file as a host of this dialect would. Undefined if there is no such file. */
+export function readJsonSettings(file: string, dialect: JsonDialect): SettingsFile | undefined {
+  const content = readTextFile(file);
+  if (!content) return undefined;
+  if (content.text === undefined)
+    return { file, root: NO_ENTRY, fault: factAt({ file }, 'file-unreadable', { problem: content.error }) };
+
+  // NULs and replacement characters in front are what UTF-16 looks like to a host that reads UTF-8.
+  const isUtf16 = /^\uFFFD*.?\0/su.test(content.text);
+  const hasMark = content.text.startsWith('\uFEFF');
+  const text = isUtf16 ? content.text.replace(/^\uFFFD+|\0/g, '') : content.text.slice(hasMark ? 1 : 0);
+  const errors: ParseError[] = [];
+  const tree = jsonc.parseTree(text, errors, {
+    disallowComments: !dialect.comments,
+    allowTrailingComma: dialect.trailingCommas,
+    allowEmptyContent: true,
+  });
+  const lineAt = lineFinder(text);
+  const root = tree ? fromJson(tree, lineAt) : NO_ENTRY;
+
+  if (isUtf16 || (hasMark && !dialect.byteOrderMark)) {
+    return {
+      file,
+      root,
+      fault: factAt({ file, line: 1 }, 'file-encoding', {
+        encoding: isUtf16 ? 'UTF-16' : 'UTF-8 with a byte-order mark',
+      }),
+    };
+  }
+  const [error] = errors;
+  if (!error) return { file, root };
+  return {
+    file,
+    root,
+    fault: factAt({ file, line: lineAt(error.offset) }, 'file-syntax', { problem: describeSyntaxError(error, text) }),
+  };
+}
+
+/** The YAML between the `---` lines at the top of a Markdown file, if it mentions hooks. */
+export function readFrontMatter(file: string): SettingsFile | undefined {
+  const yaml = /^\uFEFF?(---\r?\n[^]*?\n)---/.exec(readTextFile(file)?.text ?? '')?.[1];
+  if (!yaml?.includes('hooks')) return undefined;
+  // Loaded on demand: it costs 50 ms, and few users have such hooks.
+  const library = createRequire(import.meta.url)('yaml') as typeof Yaml;
+  const document = library.parseDocument(yaml);
+  const lineAt = lineFinder(yaml);
+  const convert = (node: unknown, offset?: number, key?: string): Entry => {
+    const line = lineAt(offset ?? (library.isNode(node) ? (node.range?.[0] ?? 0) : 0));
+    if (library.isSeq(node))
+      return fromChildren(
+        node.items.map((item) => convert(item)),
+        true,
+        line,
+        key,
+      );
+    if (!library.isMap(node))
+      return { value: library.isScalar(node) ? node.value : undefined, line, key, children: [] };
+    return fromChildren(
+      node.items.map((pair) => convert(pair.value, (pair.key as Yaml.Scalar).range?.[0], String(pair.key))),
+      false,
+      line,
+      key,
+    );
+  };
+  const [error] = document.errors;
+  const fault =
+    error &&
+    factAt({ file, line: lineAt(error.pos[0]) }, 'file-syntax', { problem: error.message.split(' at line')[0] });
+  return { file, root: convert(document.contents), fault };
+}
+
+function fromJson(node: Node, lineAt: (offset: number) => number, offset = node.offset, key?: string): Entry {
+  const line = lineAt(offset);
+  const nodes = node.children ?? [];
+  if (node.type === 'array')
+    return fromChildren(
+      nodes.map((item) => fromJson(item, lineAt)),
+      true,
+      line,
+      key,
+    );
+  if (node.type !== 'object') return { value: node.value, line, key, children: [] };
+  const children = nodes.flatMap(({ children: [name, value] = [] }) =>
+    name && value ? [fromJson(value, lineAt, name.offset, String(name.value))] : [],
+  );
+  return fromChildren(children, false, line, key);
+}
+
+function fromChildren(children: Entry[], isList: boolean, line: number, key?: string): Entry {
+  const value: unknown = isList
+    ? children.map((entry) => entry.value)
+    : Object.fromEntries(children.map((entry) => [entry.key, entry.value]));
+  return { value, line, key, children };
+}
+
+function lineFinder(text: string): (offset: number) => number {
+  const breaks = [...text.matchAll(/\n/g)].map(({ index }) => index);
+  return (offset) => {
+    let [low, high] = [0, breaks.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (breaks[middle]! < offset) low = middle + 1;
+      else high = middle;
+    }
+    return low + 1;
+  };
+}
+
+function describeSyntaxError({ error, offset }: ParseError, text: string): string {
+  const code = jsonc.printParseErrorCode(error);
+  if (/^[\]}]/.test(text.slice(offset)) && /,\s*$/.test(text.slice(0, offset))) return 'a trailing comma';
+  if (code === 'InvalidCommentToken') return 'a comment';
+  if (/^[“”‘’]/.test(text.slice(offset))) return 'curly quotes';
+  if (code === 'InvalidEscapeCharacter') return 'a backslash that is not doubled';
+  return code.replace(/\B[A-Z]/g, ' $&').toLowerCase();
+}

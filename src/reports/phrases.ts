@@ -1,0 +1,81 @@
+import { COMMON_FIELDS } from '../model/events.js';
+import type { Evidence, Footing, TimelineEvent, Whereabouts } from '../model/schemas.js';
+import { count, formatDuration, hookName, shorten } from '../model/wording.js';
+import type { Clock } from './clock.js';
+
+// Wording that every format shares. The results still hold raw log text: each format escapes it in its own way.
+
+export const shortId = (id: string): string => (id.length > 13 ? `${id.slice(0, 8)}` : id);
+
+export function describeWhereabouts(
+  { at, session, turn, prompt, tool }: Whereabouts,
+  clock: Clock,
+  promptChars = 40,
+): string {
+  const turnText = turn === null ? null : `turn ${turn}${prompt ? ` "${shorten(prompt, promptChars)}"` : ''}`;
+  return [at && clock.time(at), session && `session ${shortId(session)}`, turnText, tool].filter(Boolean).join(', ');
+}
+
+export function describePlace({ file, line }: Pick<Evidence, 'file' | 'line'>): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** A log line without its stamp and level, and with ids cut short, so that the part that matters fits. */
+export function trimExcerpt(excerpt: string): string {
+  return excerpt
+    .replace(/^\[[^\]]*\d[^\]]*\] \[\w+\] (?:\[pid=\d+\] )?|^\d{4}-\S+Z \[\w+\] /, '')
+    .replace(/\b([\da-f]{8})-[\da-f-]{27}\b/g, '$1…');
+}
+
+const NOT_DETAILS = new Set<string>(['at', 'kind', 'source', ...COMMON_FIELDS]);
+
+/** The fields of an event's own kind, briefly. */
+export function describeEvent(event: TimelineEvent): string {
+  const text = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value));
+  if (event.kind === 'state.changed')
+    return `${text(event.from)} → ${text(event.to)}${event.reason ? ` (${text(event.reason)})` : ''}`;
+  const details = Object.entries(event).flatMap(([name, value]) => {
+    if (NOT_DETAILS.has(name) || value === undefined || value === '' || ['pid', 'callId', 'timeoutMs'].includes(name))
+      return [];
+    if (name === 'hook') return [hookName(text(value))];
+    if (name === 'prompt') return [`"${text(value)}"`];
+    if (name === 'durationMs') return [formatDuration(Number(value))];
+    if (name === 'exitCode') return [`status ${text(value)}`];
+    if (name === 'idle') return [value ? 'session idle' : 'session busy'];
+    if (name === 'outcome' && (value === 'exited' || event.cause)) return [];
+    return typeof value === 'boolean' ? (value ? [name] : []) : [text(value)];
+  });
+  return [...details, ...(event.derived ? ['(derived)'] : [])].join(' ');
+}
+
+const ZONE_ORIGINS = { option: 'as given', files: 'as the files reveal', local: "this machine's; --tz sets another" };
+
+/** What was read and what was not, as a few sentences. */
+export function describeFooting({ sources, span, zone, notes }: Footing, clock: Clock): string[] {
+  const withStatus = (...statuses: string[]): Footing['sources'] =>
+    sources.filter(({ status }) => statuses.includes(status));
+  const [read, skipped, unreadable] = [
+    withStatus('read', 'partly-read'),
+    withStatus('skipped'),
+    withStatus('unreadable', 'partly-read'),
+  ];
+  const megabytes = read.reduce((sum, { bytes }) => sum + bytes, 0) / 1e6;
+  const name = ({ file }: { file: string }): string => file.split(/[\\/]/).at(-1)!;
+  const some = (items: string[]): string =>
+    items.slice(0, 3).join(', ') + (items.length > 3 ? `, and ${items.length - 3} more (see --json)` : '');
+  const puzzling = read.filter(({ notUnderstood }) => notUnderstood);
+  const puzzlingCount = puzzling.reduce((sum, { notUnderstood = 0 }) => sum + notUnderstood, 0);
+  const pattern = 'yyyy-MM-dd HH:mm:ss';
+  const period = span
+    ? `, ${clock.format(span.from, pattern)} to ${clock.format(span.to, clock.spansDays ? pattern : 'HH:mm:ss')}`
+    : '';
+  return [
+    `Read ${count(read.length, 'file')} (${megabytes < 0.1 ? `${Math.ceil(megabytes * 1000)} kB` : `${megabytes.toFixed(1)} MB`})${period}. Zone: ${zone.name} (${ZONE_ORIGINS[zone.origin]}).`,
+    skipped.length > 0 &&
+      `Skipped ${count(skipped.length, 'file')}: ${some(skipped.map((source) => `${name(source)} (${source.reason})`))}.`,
+    unreadable.length > 0 && `Could not read: ${some(unreadable.map(({ file, reason }) => `${file} (${reason})`))}.`,
+    puzzlingCount > 0 &&
+      `${count(puzzlingCount, 'line was', 'lines were')} not understood, such as ${some(puzzling.map((source) => `${name(source)}:${source.notUnderstoodLines?.[0]}`))}.`,
+    ...notes,
+  ].filter((line) => line !== false);
+}

@@ -1,0 +1,89 @@
+import type { AnalysisResult, HookSummary, IncidentResult } from '../../model/schemas.js';
+import { count, formatDuration } from '../../model/wording.js';
+import { Clock } from '../clock.js';
+import { describePlace, describeWhereabouts } from '../phrases.js';
+import { plain } from '../plain-text.js';
+import { VERDICT_LABELS, writeFooting } from './parts.js';
+import { Screen, type ScreenOptions, type Tone } from './screen.js';
+
+export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): string {
+  const screen = new Screen(options);
+  const clock = new Clock(result);
+  const { hooks, incidents, totals } = result;
+  const activity = [
+    count(totals.sessions, 'session'),
+    count(totals.turns, 'turn'),
+    count(totals.spawns, 'hook run'),
+  ].join(', ');
+  screen.paragraph(
+    `${count(hooks.length, 'hook')}, ${incidents.length === 0 ? 'no incidents' : count(incidents.length, 'incident')} (${activity})`,
+    '',
+    'bold',
+  );
+  screen.raw();
+  if (hooks.length > 0) writeHooks(screen, hooks);
+  else screen.paragraph('No hook is declared in the settings that could be seen, and none ran.');
+
+  incidents.forEach((incident, index) => writeIncident(screen, incident, index + 1, clock));
+  const first = incidents.find(({ hook }) => hook && /^[\w.-]+$/.test(hook.name))?.hook;
+  if (first) {
+    screen.raw();
+    screen.paragraph(`For gates and evidence: hookwhy why ${first.name}`, '', 'dim');
+  }
+  writeFooting(screen, result, clock);
+  return screen.toString();
+}
+
+function writeHooks(screen: Screen, hooks: HookSummary[]): void {
+  const namesHost = new Set(hooks.map(({ host }) => host)).size > 1;
+  const number = (value: number, tone: Tone): { text: string; tone: Tone } =>
+    value === 0 ? { text: '·', tone: 'dim' } : { text: String(value), tone };
+  const rows = hooks.map(({ name, event, host, source, counts, lastProblem, slowestMs, timeoutMs }) => {
+    const problem = lastProblem?.cause ?? '';
+    const duration =
+      slowestMs === null
+        ? ''
+        : [slowestMs, timeoutMs].flatMap((ms) => (ms ? [formatDuration(ms).replace(' ', '')] : [])).join('/');
+    return [
+      { text: name },
+      { text: event },
+      { text: [namesHost && host, source?.scope ?? 'log only'].filter(Boolean).join(' ') },
+      number(counts.fired, 'fired'),
+      number(counts.failed, 'failed'),
+      number(counts.notFired, 'not-fired'),
+      number(counts.unknown, 'unknown'),
+      {
+        text: [problem, duration].filter(Boolean).join(' '),
+        tone: lastProblem?.isIncident ? undefined : ('dim' as Tone),
+      },
+    ];
+  });
+  const isNarrow = screen.width < 110;
+  const counts = isNarrow ? ['ok', 'fail', 'not', '?'] : ['fired', 'failed', 'not fired', 'unknown'];
+  screen.table(['hook', 'event', 'source', ...counts, 'last problem, slowest/limit'], rows, {
+    flexible: [0, 7],
+    right: [3, 4, 5, 6],
+  });
+  if (isNarrow) screen.paragraph('ok = fired, fail = failed, not = not fired, ? = unknown', '', 'dim');
+}
+
+function writeIncident(screen: Screen, incident: IncidentResult, number: number, clock: Clock): void {
+  const { hook, verdict, cause, summary, remedy, latest, evidence, example, gate } = incident;
+  const indent = ' '.repeat(String(number).length + 2);
+  screen.raw();
+  const title = [
+    hook ? `${hook.name} on ${hook.event}` : 'settings file',
+    cause,
+    incident.count > 1 && `×${incident.count}`,
+  ]
+    .filter(Boolean)
+    .join('  ');
+  screen.clipped(title, `${number}. ${screen.paint(VERDICT_LABELS[verdict], verdict)}  `, 'bold');
+  screen.paragraph(summary, indent);
+  const last = latest.at(-1);
+  if (last)
+    screen.clipped(`${incident.count > 1 ? 'Last at' : 'At'} ${describeWhereabouts(last, clock)}`, indent, 'dim');
+  const decisive = example?.gates.find((each) => each.gate === gate)?.evidence.at(-1) ?? evidence[0];
+  if (decisive) screen.raw(indent + screen.paint(plain(describePlace(decisive)), 'dim'));
+  screen.paragraph(remedy, `${indent}→ `);
+}

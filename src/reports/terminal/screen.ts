@@ -1,0 +1,128 @@
+import { Chalk, type ChalkInstance } from 'chalk';
+import Table from 'cli-table3';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+import { plain } from '../plain-text.js';
+
+export interface ScreenOptions {
+  width: number;
+  colour: boolean;
+}
+
+export type Tone = 'fired' | 'failed' | 'not-fired' | 'unknown' | 'mixed' | 'dim' | 'bold';
+
+const NO_BORDERS = Object.fromEntries(
+  [
+    'top',
+    'top-mid',
+    'top-left',
+    'top-right',
+    'bottom',
+    'bottom-mid',
+    'bottom-left',
+    'bottom-right',
+    'left',
+    'left-mid',
+    'mid',
+    'mid-mid',
+    'right',
+    'right-mid',
+  ].map((name) => [name, '']),
+);
+
+export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+
+/** At most `width` columns, with an ellipsis where it was cut. */
+export function fit(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  let [kept, used] = ['', 0];
+  for (const { segment } of new Intl.Segmenter().segment(text.slice(0, width * 8))) {
+    if ((used += widthOf(segment)) > width - 1) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}
+
+export const pad = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
+
+/** Collects lines for a terminal. Every method but `raw` makes its text harmless first. */
+export class Screen {
+  readonly width: number;
+  private readonly lines: string[] = [];
+  private readonly tones: Record<Tone, ChalkInstance>;
+
+  constructor({ width, colour }: ScreenOptions) {
+    this.width = Math.max(40, width);
+    const chalk = new Chalk({ level: colour ? 1 : 0 });
+    this.tones = {
+      fired: chalk.green,
+      failed: chalk.red,
+      'not-fired': chalk.yellow,
+      unknown: chalk.cyan,
+      mixed: chalk.magenta,
+      dim: chalk.dim,
+      bold: chalk.bold,
+    };
+  }
+
+  paint(text: string, tone?: Tone): string {
+    return tone ? this.tones[tone](text) : text;
+  }
+
+  /** A line that the caller has already made safe. */
+  raw(line = ''): void {
+    if (line !== '' || this.lines.at(-1) !== '') this.lines.push(line.trimEnd());
+  }
+
+  /** Wraps text after `lead`, which must be safe already, and indents the later lines to match. */
+  paragraph(text: string, lead = '', tone?: Tone): void {
+    const indent = widthOf(lead);
+    wrapAnsi(plain(text), this.width - indent, { hard: true })
+      .split('\n')
+      .forEach((line, index) => this.raw((index === 0 ? lead : ' '.repeat(indent)) + this.paint(line, tone)));
+  }
+
+  /** One line, cut to fit. */
+  clipped(text: string, lead = '', tone?: Tone): void {
+    this.raw(lead + this.paint(fit(plain(text), this.width - widthOf(lead)), tone));
+  }
+
+  /** A table without borders. The `flexible` columns give way, widest first, until it fits. */
+  table(
+    head: string[],
+    rows: { text: string; tone?: Tone }[][],
+    { flexible, right = [] }: { flexible: number[]; right?: number[] },
+  ): void {
+    const cells = rows.map((row) => row.map(({ text, tone }) => ({ text: plain(text), tone })));
+    const widths = head.map((title, column) =>
+      cells.reduce((most, row) => Math.max(most, Math.min(widthOf(row[column]!.text), this.width)), widthOf(title)),
+    );
+    const gap = widths.reduce((sum, width) => sum + width + 2, -2) <= this.width ? '  ' : ' ';
+    for (
+      let excess = widths.reduce((sum, width) => sum + width + gap.length, -gap.length) - this.width;
+      excess > 0;
+      excess--
+    ) {
+      const widest = flexible.reduce((a, b) => (widths[b]! > widths[a]! ? b : a));
+      if (widths[widest]! > 4) widths[widest]!--;
+    }
+    const colAligns = head.map((_, column) => (right.includes(column) ? 'right' : 'left'));
+    const all = [head.map((text) => ({ text, tone: 'dim' as Tone })), ...cells];
+    // The library's layout is quadratic in the rows, so it is given a few at a time.
+    for (let start = 0; start < all.length; start += 40) {
+      const table = new Table({
+        chars: { ...NO_BORDERS, middle: gap },
+        colWidths: widths,
+        colAligns,
+        style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [], compact: true },
+      });
+      for (const row of all.slice(start, start + 40))
+        table.push(row.map(({ text, tone }, column) => this.paint(fit(text, widths[column]!), tone)));
+      for (const line of table.toString().split('\n')) this.raw(line);
+    }
+  }
+
+  toString(): string {
+    return `${this.lines.join('\n').trimEnd()}\n`;
+  }
+}

@@ -1,0 +1,95 @@
+import type { OccasionResult, WhyResult } from '../../model/schemas.js';
+import { capitalise, count } from '../../model/wording.js';
+import { Clock } from '../clock.js';
+import { describeWhereabouts } from '../phrases.js';
+import { VERDICT_LABELS, writeChecklist, writeEvidence, writeFooting } from './parts.js';
+import { Screen, type ScreenOptions } from './screen.js';
+
+type Outcome = WhyResult['outcomes'][number];
+
+export function renderWhy(result: WhyResult, options: ScreenOptions): string {
+  const screen = new Screen(options);
+  const clock = new Clock(result);
+  const { verdict, summary, hooks, outcomes, suggestions, asOf } = result;
+  const [main, ...others] = outcomes;
+  const counted = outcomes.filter(({ isSetAside }) => !isSetAside);
+
+  const title =
+    hooks.length === 1
+      ? `${hooks[0]!.name} on ${hooks[0]!.event}`
+      : hooks.length > 1
+        ? count(hooks.length, 'hook')
+        : 'no such hook found';
+  screen.clipped(title, `${screen.paint(screen.paint(VERDICT_LABELS[verdict], verdict), 'bold')}  `, 'bold');
+  screen.paragraph(
+    counted.length > 1 && verdict !== 'mixed'
+      ? `It came to the same on all ${count(
+          counted.reduce((sum, outcome) => sum + outcome.count, 0),
+          'occasion',
+        )}, in ${counted.length} ways.`
+      : summary,
+  );
+  if (asOf) screen.paragraph(`That is as of ${clock.time(asOf)}; more log could change it.`);
+  if (suggestions.length > 0)
+    screen.paragraph(
+      `Did you mean: ${suggestions.map((suggestion) => `hookwhy why ${suggestion}`).join(', or ')}?`,
+      '',
+      'bold',
+    );
+
+  if (main) {
+    screen.raw();
+    if (counted.length > 1) writeHeading(screen, main, hooks.length > 1);
+    writeOccasions(screen, main, clock);
+    if (hooks.length > 0 || main.count > 0) writeDetails(screen, main.example);
+    else if (suggestions.length === 0) screen.paragraph(main.example.remedy ?? '', `${screen.paint('Next', 'bold')}  `);
+  }
+  for (const outcome of others) {
+    screen.raw();
+    writeHeading(screen, outcome, hooks.length > 1);
+    writeOccasions(screen, outcome, clock, outcome.isSetAside ? 1 : 3);
+  }
+  if (others.some(({ count: occasions }) => occasions > 0)) {
+    screen.raw();
+    screen.paragraph('For the gates and evidence of another occasion, add its --session and --turn.', '', 'dim');
+  }
+  writeFooting(screen, result, clock);
+  return screen.toString();
+}
+
+function writeHeading(screen: Screen, { count: occasions, example, isSetAside }: Outcome, namesHook: boolean): void {
+  const { verdict, cause, hook, summary } = example;
+  const details = [
+    occasions > 0 && `×${occasions}`,
+    namesHook && `${hook.name} on ${hook.event}`,
+    cause,
+    isSetAside && '(set aside)',
+  ]
+    .filter(Boolean)
+    .join('  ');
+  screen.clipped(details, `${screen.paint(VERDICT_LABELS[verdict], verdict)} `);
+  if (verdict !== 'fired') screen.paragraph(summary, '  ');
+}
+
+function writeOccasions(screen: Screen, { count: occasions, latest }: Outcome, clock: Clock, most = 5): void {
+  const shown = latest.slice(-most);
+  if (occasions > shown.length) screen.clipped(`${occasions - shown.length} earlier, then:`, '  ', 'dim');
+  for (const place of shown) screen.clipped(describeWhereabouts(place, clock), '  ');
+}
+
+function writeDetails(screen: Screen, { gates, evidence, remedy, gate }: OccasionResult): void {
+  screen.raw();
+  screen.raw(screen.paint('Gates', 'bold'));
+  writeChecklist(screen, gates);
+  if (evidence.length > 0) {
+    screen.raw();
+    screen.raw(screen.paint('Evidence', 'bold'));
+    writeEvidence(screen, evidence);
+  }
+  const later = gates.filter((other) => other.status === 'fail' && other.gate !== gate && other.remedy);
+  if (!remedy && later.length === 0) return;
+  screen.raw();
+  screen.raw(screen.paint('Next', 'bold'));
+  if (remedy) screen.paragraph(remedy, '  ');
+  for (const other of later) screen.paragraph(`${capitalise(other.gate)} is closed too. ${other.remedy}`, '  ');
+}

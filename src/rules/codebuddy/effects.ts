@@ -1,0 +1,48 @@
+import type { Run } from '../../model/activity.js';
+import { literalOutput } from '../../parsers/common/literal-output.js';
+import { asObject } from '../../sources/json-lines.js';
+import { defineRule, findFact, tripOn } from '../rule.js';
+
+function saysSomething({ hook }: Run): boolean {
+  const output = literalOutput(hook.command) ?? {};
+  return output.continue === false || ['decision', 'reason', 'hookSpecificOutput'].some((key) => key in output);
+}
+
+export const EFFECT_RULES = [
+  defineRule('codebuddy/timeout-blocks', {
+    cause: 'timeout',
+    message: 'it ran past its time-out of {timeout}, which this host treats as a block',
+    remedy:
+      'Make it faster, raise its "timeout" (in seconds), or have it print {"async":true} first to run on in the background.',
+    run: ({ outcome, hook }) =>
+      outcome === 'timed-out' &&
+      hook.type === 'command' &&
+      ['UserPromptSubmit', 'PreToolUse', 'Stop'].includes(hook.event)
+        ? {}
+        : undefined,
+  }),
+  defineRule('codebuddy/continuation-discarded', {
+    cause: 'output-ignored',
+    message:
+      'it asked the model to go on, but the turn had not completed (stopReason={reason}), so the host threw the request away',
+    remedy: 'A Stop hook can continue only a completed turn. Look at why this one ended early.',
+    run: ({ facts }) => tripOn(findFact(facts, 'continuation-discarded')),
+  }),
+  defineRule('codebuddy/final-stop-unread', {
+    cause: 'output-ignored',
+    message: 'it gave an answer, but the host never reads the result of a FinalStop hook',
+    remedy: 'Move it to Stop, where a block sends its message to the model.',
+    run: (run) => (run.hook.event === 'FinalStop' && (run.didBlock || saysSomething(run)) ? {} : undefined),
+  }),
+  defineRule('codebuddy/ask-on-sandbox-path', {
+    cause: 'output-ignored',
+    message:
+      'it answered "ask", but the sandbox path had already skipped the permission check, so the command ran with no dialog',
+    remedy: 'Answer "deny", or exit with status 2. With the sandbox on, "ask" does nothing for shell commands.',
+    run({ hook, facts }) {
+      const sandboxed = findFact(facts, 'sandbox-path');
+      const asks = sandboxed && asObject(literalOutput(hook.command)?.hookSpecificOutput)?.permissionDecision === 'ask';
+      return asks ? { evidence: [sandboxed, findFact(facts, 'not-prompted')] } : undefined;
+    },
+  }),
+];

@@ -1,0 +1,31 @@
+import { EVENTS, HOST, matches } from '../../parsers/codebuddy/contracts.js';
+import { CONDITION_RULES, invalidMatcher, MATCHER_RULES } from '../common/matchers.js';
+import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
+import { RUN_RULES } from '../common/runs.js';
+import { SETTINGS_RULES as COMMON_SETTINGS_RULES } from '../common/settings.js';
+import { SILENCE_RULES } from '../common/silence.js';
+import type { HostRules } from '../rule.js';
+import { EFFECT_RULES } from './effects.js';
+import { OCCASION_RULES } from './occasions.js';
+import { SETTINGS_RULES } from './settings.js';
+
+export const codebuddyRules: HostRules = {
+  id: HOST,
+  name: 'CodeBuddy',
+  verifiedOn: ['2.117.0'],
+  events: EVENTS,
+  matches,
+  captureAdvice: 'Run the host with --debug, which writes each dispatch to debug/SESSION.txt.',
+  rules: [
+    ...COMMON_SETTINGS_RULES,
+    ...SETTINGS_RULES,
+    ...OCCASION_RULES,
+    ...COMMON_OCCASION_RULES,
+    invalidMatcher,
+    ...MATCHER_RULES,
+    ...CONDITION_RULES,
+    ...EFFECT_RULES,
+    ...RUN_RULES,
+    ...SILENCE_RULES,
+  ],
+};

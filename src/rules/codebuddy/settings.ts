@@ -1,0 +1,130 @@
+import { lastStep } from '../../model/activity.js';
+import { changeBetween } from '../history.js';
+import { defineRule, findFact, tripOn } from '../rule.js';
+
+/** The host caches each settings file for this long, a failed read too. */
+const CACHE_MS = 60_000;
+const FILE_SCOPES = ['user', 'project', 'local'];
+
+const tail = (path: string): string => path.split(/[\\/]/).slice(-3).join('/');
+
+export const SETTINGS_RULES = [
+  defineRule('codebuddy/event-misshapen', {
+    fact: 'event-misshapen',
+    cause: 'config-wrong-shape',
+    message: '"{written}" {problem}, which makes the host drop every {written} hook from every file',
+    remedy: 'At the cited line, write the entry as {"hooks": [{"type": "command", "command": "…"}]} inside a list.',
+  }),
+  defineRule('codebuddy/plugin-comment-key', {
+    fact: 'plugin-comment-key',
+    cause: 'config-wrong-shape',
+    message:
+      'the comment key "{written}" stands among the event names, which makes the host discard the plugin\'s whole hooks.json',
+    remedy: 'Delete "{written}", or move it out of "hooks" to the top level of the file.',
+  }),
+  defineRule('codebuddy/plugin-misshapen', {
+    fact: 'plugin-misshapen',
+    cause: 'config-wrong-shape',
+    message: '"{written}" {problem}, which makes the host discard the plugin\'s whole hooks.json',
+    remedy:
+      'Give every event a list of {"hooks": [{"type": "command", "command": "…"}]}, and any "timeout" as a number.',
+  }),
+  defineRule('codebuddy/scope-unreadable', {
+    cause: 'config-invalid',
+    message: 'the host could not parse the {scope} settings at the time, and dropped the whole file',
+    remedy: 'Correct the file, if that has not been done since.',
+    log({ declaration, occasion }) {
+      const { at } = lastStep(occasion);
+      const isInForce = (failedAt: number): boolean =>
+        failedAt > at - CACHE_MS - 1000 && failedAt < at + 1000 && !changeBetween(occasion, failedAt, at);
+      return tripOn(
+        findFact(
+          occasion.process?.facts,
+          'scope-unreadable',
+          ({ scope }, fact) => scope === declaration?.scope && isInForce(fact.at!),
+        ),
+      );
+    },
+  }),
+  defineRule('codebuddy/event-unloadable', {
+    cause: 'config-wrong-shape',
+    message: 'a malformed entry made the host drop every {event} hook',
+    remedy: 'In each settings file, check that {event} holds a list of {"hooks": [...]} groups.',
+    log({ hook, occasion }) {
+      const { at } = lastStep(occasion);
+      return tripOn(
+        findFact(
+          occasion.process?.facts,
+          'event-unloadable',
+          ({ event }, fact) => event === hook.event && Math.abs(fact.at! - at) < 2000,
+        ),
+      );
+    },
+  }),
+  defineRule('codebuddy/plugin-rejected', {
+    cause: 'config-wrong-shape',
+    message: "the host rejected the plugin's hooks.json when it loaded it",
+    remedy: 'Correct the file, if that has not been done since, and restart the host.',
+    log({ declaration, occasion }) {
+      if (declaration?.scope !== 'plugin') return undefined;
+      const isOwn = ({ kind, values, at }: { kind: string; values?: Record<string, unknown>; at?: number }): boolean =>
+        at! <= lastStep(occasion).at + 1000 &&
+        (kind === 'plugin-loaded'
+          ? values?.plugin === declaration.owner
+          : kind === 'plugin-rejected' && tail(String(values?.path)) === tail(declaration.place.file));
+      const latest = occasion.process?.facts.findLast(isOwn);
+      return tripOn(latest?.kind === 'plugin-rejected' ? latest : undefined);
+    },
+  }),
+  defineRule('codebuddy/setting-sources', {
+    cause: 'hooks-disabled',
+    message: 'the process was started with --setting-sources "{scopes}", which leaves out the {scope} settings',
+    remedy: 'Add {scope} to --setting-sources (settingSources in the SDK), or drop the flag.',
+    log({ declaration, occasion }) {
+      const fact =
+        declaration && FILE_SCOPES.includes(declaration.scope)
+          ? findFact(occasion.process?.facts, 'setting-sources')
+          : undefined;
+      const scopes = String(fact?.values?.scopes);
+      return fact && !scopes.includes(declaration!.scope)
+        ? { evidence: [fact], values: { scopes: scopes.replaceAll(' -> ', ','), scope: declaration!.scope } }
+        : undefined;
+    },
+  }),
+  defineRule('codebuddy/agent-skipped', {
+    cause: 'untrusted',
+    message: 'the host skipped the front-matter hooks of the agent "{agent}" as untrusted',
+    remedy: 'Set "allowUntrustedFrontmatterHooks": true in your settings, or move the hook there.',
+    log: ({ declaration, occasion }) =>
+      declaration?.scope === 'agent'
+        ? tripOn(findFact(occasion.process?.facts, 'agent-skipped', ({ agent }) => agent === declaration.owner))
+        : undefined,
+  }),
+  defineRule('codebuddy/agent-untrusted', {
+    fact: 'agent-untrusted',
+    cause: 'untrusted',
+    message: 'it is in the front matter of the agent "{agent}", and such hooks are not trusted by default',
+    remedy: 'Set "allowUntrustedFrontmatterHooks": true in your settings, or move the hook there.',
+  }),
+  defineRule('codebuddy/outside-agent', {
+    cause: 'subagent-scope',
+    isExpected: true,
+    message: 'it belongs to the agent "{owner}" and is registered only while that agent runs',
+    remedy: 'To run it everywhere, move it to a settings file.',
+    log: ({ declaration, occasion }) =>
+      declaration?.scope === 'agent' && occasion.session?.agent !== declaration.owner
+        ? { evidence: [declaration.place] }
+        : undefined,
+  }),
+  defineRule('codebuddy/once', {
+    cause: 'deduplicated',
+    isExpected: true,
+    message: 'it has "once": true and had already run in this process',
+    remedy: 'Remove "once" to run it every time.',
+    log({ hook, declaration, occasion, history }) {
+      const once = findFact(declaration?.facts, 'once');
+      const earlier = once && history.loadedBy(hook, occasion);
+      return earlier?.run.exitCode === 0 ? { evidence: [once, earlier.run.start] } : undefined;
+    },
+  }),
+];

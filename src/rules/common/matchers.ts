@@ -1,0 +1,102 @@
+import type { Declaration } from '../../model/hooks.js';
+import { compilePattern, matchesEverything, meetsCondition } from '../../parsers/common/patterns.js';
+import { type Case, defineRule, findFact, type Trip } from '../rule.js';
+
+type Declared = Case & { declaration: Declaration };
+
+/** The matcher, if the event has a subject and the matcher is choosy. */
+export function activeMatcher({ host, hook, declaration: { matcher } }: Declared): string | undefined {
+  return !matchesEverything(matcher) && host.events.some(({ name, subject }) => name === hook.event && subject)
+    ? matcher
+    : undefined;
+}
+
+/** Trips when the matcher misses the occasion's subject or, with no occasion, always. */
+export function missesSubject({ host, hook, declaration, occasion }: Declared): Trip | undefined {
+  const isMiss =
+    !occasion || (occasion.subject !== undefined && !host.matches(declaration, occasion.subject, hook.event));
+  return isMiss
+    ? {
+        evidence: [
+          declaration.matcherPlace,
+          findFact(occasion?.process?.facts, 'matcher-rejected', ({ matcher }) => matcher === declaration.matcher),
+        ],
+      }
+    : undefined;
+}
+
+export const invalidMatcher = defineRule('common/matcher-invalid', {
+  cause: 'matcher-mismatch',
+  message: 'its matcher "{matcher}" is not a valid regular expression and never matches',
+  remedy:
+    'A matcher is a regular expression on a name, such as "Write|Edit". It is not a glob and does not see file paths.',
+  settings(subject) {
+    const matcher = activeMatcher(subject);
+    return matcher && !compilePattern(matcher) ? missesSubject(subject) : undefined;
+  },
+});
+
+export const MATCHER_RULES = [
+  defineRule('common/matcher-is-permission-rule', {
+    cause: 'matcher-mismatch',
+    message: 'its matcher "{matcher}" is a permission rule, but a matcher sees only the name of the tool',
+    remedy:
+      'Keep just the tool name in "matcher". Test the arguments in the script or, where the host has one, in "if".',
+    settings: (subject) =>
+      /^\w+\([^)|?]*[ /:*][^)]*\)$/.test(activeMatcher(subject) ?? '') ? missesSubject(subject) : undefined,
+  }),
+  defineRule('common/matcher-case', {
+    cause: 'matcher-mismatch',
+    message: 'its matcher "{matcher}" misses {subject} only by letter case',
+    remedy: 'Matchers are case-sensitive. Write "{subject}".',
+    settings(subject) {
+      const name = subject.occasion?.subject?.toLowerCase();
+      return name && activeMatcher(subject)?.toLowerCase().split('|').includes(name)
+        ? missesSubject(subject)
+        : undefined;
+    },
+  }),
+  defineRule('common/matcher-mismatch', {
+    cause: 'matcher-mismatch',
+    isExpected: true,
+    message: 'its matcher "{matcher}" does not match {subject}',
+    remedy: 'If it should run for {subject}, add that to the matcher.',
+    settings: (subject) => (subject.occasion && activeMatcher(subject) ? missesSubject(subject) : undefined),
+  }),
+  defineRule('common/subject-unknown', {
+    unknown: 'matcher',
+    message: 'the log does not say what its matcher "{matcher}" was tested against',
+    remedy: '{capture}',
+    settings: (subject) =>
+      subject.occasion && subject.occasion.subject === undefined && activeMatcher(subject) ? {} : undefined,
+  }),
+];
+
+function testCondition({ declaration: { condition }, occasion }: Declared): boolean | undefined {
+  return !condition || occasion?.tool === undefined || meetsCondition(condition, occasion.tool, occasion.toolInput);
+}
+
+/** For hosts whose handlers can have a permission-style `if`. */
+export const CONDITION_RULES = [
+  defineRule('common/condition-mismatch', {
+    cause: 'matcher-mismatch',
+    isExpected: true,
+    message: 'its condition "{condition}" does not match this {tool} call',
+    remedy: 'If it should run for such calls, widen or remove "if".',
+    settings(subject) {
+      const { declaration, occasion } = subject;
+      const isMet = testCondition(subject);
+      const logged = isMet
+        ? undefined
+        : findFact(occasion?.facts, 'condition-skipped', ({ condition }) => condition === declaration.condition);
+      return isMet === false || logged ? { evidence: [declaration.place, logged] } : undefined;
+    },
+  }),
+  defineRule('common/condition-unknown', {
+    unknown: 'matcher',
+    message: 'the files do not show whether this {tool} call meets its condition "{condition}"',
+    remedy: '{capture}',
+    settings: (subject) =>
+      testCondition(subject) === undefined ? { evidence: [subject.declaration.place] } : undefined,
+  }),
+];

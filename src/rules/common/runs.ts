@@ -1,0 +1,155 @@
+import type { Run } from '../../model/activity.js';
+import { shorten } from '../../model/wording.js';
+import { defineRule, findFact, type Trip, tripOn } from '../rule.js';
+
+const MISSING_FILE = /can't open file '([^']+)'|Cannot find module '([^']+)'/;
+/** A shell names itself when it cannot start the command, and names the script when a line inside that fails. */
+const INNER_NOT_FOUND =
+  /^(?!(?:\S*[/\\])?-?(?:ba|da|z)?sh(?:\.exe)?:)(?:\S[^:\n]*): (?:line )?\d+: (.+?): (?:command )?not found/m;
+
+function hasFailed({ outcome, exitCode, didBlock }: Run): boolean {
+  return outcome === 'exited' && exitCode !== undefined && exitCode !== 0 && !didBlock;
+}
+
+/** The line of stderr that says most: a traceback's last, otherwise the first. */
+function complaint({ stderr }: Run): Trip {
+  const lines = stderr?.split(/\r?\n/).filter((line) => line.trim()) ?? [];
+  const line = lines[0]?.startsWith('Traceback')
+    ? lines.at(-1)
+    : (lines.find((each) => /^\w*Error\b/.test(each)) ?? lines[0]);
+  return { values: { complaint: line ? ` ("${shorten(line.trim(), 160)}")` : '' } };
+}
+
+const when =
+  (test: (run: Run) => unknown) =>
+  (run: Run): Trip | undefined =>
+    test(run) ? complaint(run) : undefined;
+
+export const RUN_RULES = [
+  defineRule('common/backslashes-eaten', {
+    cause: 'command-not-found',
+    message: 'the shell ate the backslashes in its path and found no such command{complaint}',
+    remedy:
+      'On Windows, hooks run in Git Bash. Put the path in double quotes, or write it with forward slashes: C:/Users/….',
+    run: when(
+      ({ exitCode, hook, stderr }) =>
+        exitCode === 127 && /(?:^|\s)[a-z]:\\/i.test(hook.command) && (!stderr || /\b[a-z]:[^\\/\s]/i.test(stderr)),
+    ),
+  }),
+  defineRule('common/interpreter-missing', {
+    cause: 'command-not-found',
+    message: 'the interpreter on its #! line does not exist{complaint}',
+    remedy: 'Check the #! line. If it looks right, the script has CRLF line endings: save it with LF.',
+    run: when(
+      ({ exitCode, stderr = '' }) => exitCode === 127 && /required file not found|bad interpreter|env: /.test(stderr),
+    ),
+  }),
+  defineRule('common/command-not-found', {
+    cause: 'command-not-found',
+    message: 'the shell found no such command{complaint}',
+    remedy:
+      "Check that the path exists. Use an absolute one: a hook's PATH and folder can differ from your terminal's.",
+    run: when(({ exitCode, stderr = '' }) => exitCode === 127 && !INNER_NOT_FOUND.test(stderr)),
+  }),
+  defineRule('common/script-not-found', {
+    cause: 'command-not-found',
+    message: 'the interpreter could not find its script{complaint}',
+    remedy: 'Correct the path of the script in the command.',
+    run: when(({ exitCode, stderr, hook }) => {
+      const [, byPython, byNode] = (exitCode && stderr && MISSING_FILE.exec(stderr)) || [];
+      const name = (byPython ?? byNode)?.split(/[\\/]/).at(-1);
+      return name && hook.command.includes(name);
+    }),
+  }),
+  defineRule('common/not-executable', {
+    cause: 'not-executable',
+    message: 'the shell was not allowed to execute it{complaint}',
+    remedy: 'Run chmod +x on the script, or put its interpreter in front of it.',
+    run: when(
+      ({ exitCode, stderr = '' }) =>
+        exitCode === 126 &&
+        !/\.\w+: line \d+: .*: Permission denied/.test(stderr.replace(/^\S*bash(?:\.exe)?: line \d+: /, '')),
+    ),
+  }),
+  defineRule('common/timeout', {
+    cause: 'timeout',
+    message: 'it ran past its time-out of {timeout}',
+    remedy: 'Make it faster, send the slow part to the background, or raise its "timeout".',
+    run: when(({ outcome }) => outcome === 'timed-out'),
+  }),
+  defineRule('common/signalled', {
+    cause: 'killed',
+    message: 'a signal killed it',
+    remedy: 'Find what kills it: the script itself, the out-of-memory killer, or a security tool.',
+    run: when(({ outcome }) => outcome === 'signalled'),
+  }),
+  defineRule('common/orphaned', {
+    cause: 'killed',
+    isInferred: true,
+    message: 'the host process ended while it was still waiting for the hook, and never read its result',
+    remedy: 'Keep the hook short, or have it hand its work to a detached process (nohup, setsid).',
+    run: when(({ outcome }) => outcome === 'orphaned'),
+  }),
+  defineRule('common/python-store-alias', {
+    cause: 'nonzero-exit',
+    message: '"python" is only the Microsoft Store\'s placeholder on this machine, which exits with status {code}',
+    remedy:
+      'Name a real interpreter by its full path, or use "py -3". Or switch off the python aliases under Settings > Apps > App execution aliases.',
+    run: when(
+      (run) =>
+        hasFailed(run) && [49, 9009].includes(run.exitCode!) && /python/i.test(`${run.stderr} ${run.hook.command}`),
+    ),
+  }),
+  defineRule('common/powershell-path', {
+    cause: 'nonzero-exit',
+    message: 'PowerShell could not open the path given to -File (status {code})',
+    remedy:
+      'PowerShell does not understand /c/Users/…. Give it a path such as C:/Users/…, or convert one with cygpath -w.',
+    run: when(({ exitCode }) => exitCode === 4294770688 || exitCode === -196608),
+  }),
+  defineRule('common/inner-command-not-found', {
+    cause: 'nonzero-exit',
+    message: 'it started, but a command inside it was not found{complaint}',
+    remedy:
+      "Use that command's absolute path, or set PATH in the script: a hook's PATH can differ from your terminal's.",
+    run: when((run) => hasFailed(run) && run.exitCode === 127),
+  }),
+  defineRule('common/nonzero-exit', {
+    cause: 'nonzero-exit',
+    message: 'it exited with status {code}{complaint}',
+    remedy:
+      'Fix the script; run it by hand with a sample event on stdin. If it meant to block, it must exit with status 2.',
+    run: when(hasFailed),
+  }),
+  defineRule('common/http-failed', {
+    cause: 'nonzero-exit',
+    message: 'its request failed ({problem})',
+    remedy: 'Check that the server is up and answers this URL with a 2xx status.',
+    run: ({ facts }) => tripOn(findFact(facts, 'http-failed')),
+  }),
+  defineRule('common/maybe-orphaned', {
+    unknown: 'completion',
+    isExpected: false,
+    message: 'the host process ended while waiting for several hooks, and the log does not say which had finished',
+    remedy: 'Keep the hooks short, or have each write its own last line to a file.',
+    run: when(({ outcome }) => outcome === 'maybe-orphaned'),
+  }),
+  defineRule('common/detached', {
+    unknown: 'completion',
+    message: 'it started and went into the background, and the host logs nothing of it after that',
+    remedy: 'Have the script write its own exit status to a file, or run it in the foreground once.',
+    run: when(({ outcome }) => outcome === 'detached'),
+  }),
+  defineRule('common/still-running', {
+    unknown: 'completion',
+    message: 'it started, and the log stops before the host had finished waiting for it',
+    remedy: 'If the host is still running, ask again in a little while.',
+    run: when(({ outcome }) => outcome === 'pending'),
+  }),
+  defineRule('common/end-unrecorded', {
+    unknown: 'completion',
+    message: 'it started, but nothing records how it ended',
+    remedy: '{capture}',
+    run: when(({ outcome }) => outcome === 'unrecorded'),
+  }),
+];

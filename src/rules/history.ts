@@ -1,0 +1,50 @@
+import { lastStep, type Occasion, type Process, type Run } from '../model/activity.js';
+import type { Fact } from '../model/evidence.js';
+import type { Hook } from '../model/hooks.js';
+
+export interface PastRun {
+  run: Run;
+  occasion: Occasion;
+}
+
+/** When and where each hook has run, which shows what the settings were at other times. */
+export class RunHistory {
+  private readonly all = new Map<string, PastRun[]>();
+  private readonly byProcess = new Map<Process, Map<string, PastRun[]>>();
+
+  constructor(occasions: readonly Occasion[]) {
+    const add = (index: Map<string, PastRun[]>, past: PastRun): unknown =>
+      index.get(past.run.hook.key)?.push(past) ?? index.set(past.run.hook.key, [past]);
+    for (const occasion of occasions) {
+      for (const run of occasion.runs) {
+        const past = { run, occasion };
+        add(this.all, past);
+        if (!occasion.process) continue;
+        if (!this.byProcess.has(occasion.process)) this.byProcess.set(occasion.process, new Map());
+        add(this.byProcess.get(occasion.process)!, past);
+      }
+    }
+    const byTime = (a: PastRun, b: PastRun): number => a.run.start.at - b.run.start.at;
+    for (const index of [this.all, ...this.byProcess.values()]) for (const runs of index.values()) runs.sort(byTime);
+  }
+
+  /** Every run of the hook, in time order. */
+  runsOf(hook: Hook): readonly PastRun[] {
+    return this.all.get(hook.key) ?? [];
+  }
+
+  runsIn(hook: Hook, process: Process | undefined): readonly PastRun[] {
+    return (process && this.byProcess.get(process)?.get(hook.key)) ?? [];
+  }
+
+  /** The latest earlier run by the same process, with no change of settings since: proof that the hook was loaded. */
+  loadedBy(hook: Hook, occasion: Occasion): PastRun | undefined {
+    const { at } = lastStep(occasion);
+    const earlier = this.runsIn(hook, occasion.process).findLast(({ run }) => run.start.at <= at);
+    return earlier && !changeBetween(occasion, earlier.run.start.at, at) ? earlier : undefined;
+  }
+}
+
+export function changeBetween({ config }: Occasion, from: number, to: number): Fact | undefined {
+  return config.changes.find(({ at }) => at! > from && at! <= to);
+}

@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describeError, errorCode } from '../model/errors.js';
+
+export function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path);
+  } catch {
+    return undefined;
+  }
+}
+
+export function isFolder(path: string | undefined): path is string {
+  return path !== undefined && (statOf(path)?.isDirectory() ?? false);
+}
+
+/** The entries of a folder as sorted paths; none if it cannot be listed. */
+export function listFolder(folder: string): string[] {
+  try {
+    return readdirSync(folder)
+      .sort()
+      .map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}
+
+export type TextFile = { text: string; error?: undefined } | { text?: undefined; error: string };
+
+/** A small file such as settings, with any byte-order mark left in; undefined if there is no such file. */
+export function readTextFile(path: string): TextFile | undefined {
+  try {
+    return { text: readFileSync(path, 'utf8') };
+  } catch (error) {
+    return ['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '') ? undefined : { error: describeError(error) };
+  }
+}
+
+export interface FoundFile {
+  path: string;
+  size: number;
+  /** Why it cannot be read. */
+  error?: string;
+}
+
+/** Every file at or under `path`, in name order. Links are followed; whatever is in `seen` already is left out. */
+export function* walk(path: string, seen: Set<string>): Generator<FoundFile> {
+  try {
+    const real = realpathSync(path);
+    if (seen.has(real)) return;
+    seen.add(real);
+    const stats = statSync(path);
+    if (stats.isFile()) yield { path, size: stats.size };
+    else if (stats.isDirectory()) for (const name of readdirSync(path).sort()) yield* walk(join(path, name), seen);
+  } catch (error) {
+    yield { path, size: 0, error: describeError(error) };
+  }
+}

@@ -1,0 +1,111 @@
+import { describeError, errorCode } from '../model/errors.js';
+import type { Source } from './source.js';
+
+const LF = 10;
+const CR = 13;
+const BYTE_ORDER_MARK = '\xEF\xBB\xBF';
+
+/**
+ * A cursor over one physical line. It is reused for the next line, so keep nothing of it but `text()`.
+ * Most lines are of no interest, so they are tested as bytes and never decoded.
+ */
+export class Line {
+  /** The chunk that holds the line, one character per byte: good for finding ASCII, and fast. */
+  raw = '';
+  start = 0;
+  end = 0;
+  number = 0;
+  /** False for a last line that lacks its line feed and may be half written. */
+  isComplete = true;
+  bytes: Buffer = Buffer.alloc(0);
+
+  /** Decodes part of the line into a string of its own, which does not keep the chunk alive. */
+  text(from = this.start, to = this.end): string {
+    return this.bytes.toString('utf8', from, to);
+  }
+
+  includes(ascii: string): boolean {
+    return this.raw.slice(this.start, this.end).includes(ascii);
+  }
+}
+
+export interface ReadOptions {
+  /** Awaited after each chunk, which lets a slow consumer hold the reader back. */
+  afterChunk?: (bytes: number) => void | Promise<void>;
+}
+
+/** Calls `visit` for each line, and records in the source's coverage how far it got. */
+export async function readLines(source: Source, visit: (line: Line) => void, options: ReadOptions = {}): Promise<void> {
+  const line = new Line();
+  const { coverage, landmarks } = source;
+  try {
+    for await (const block of wholeLines(source.open(0))) {
+      landmarks.push({ line: line.number + 1, offset: coverage.bytes });
+      visitBlock(block, line, visit);
+      coverage.bytes += block.length;
+      await options.afterChunk?.(block.length);
+    }
+  } catch (error) {
+    if (!errorCode(error)) throw error;
+    coverage.error = describeError(error);
+  }
+  coverage.endsMidRecord = !line.isComplete;
+}
+
+/** Fetches lines again by number, for excerpts. Lines that can no longer be read are left out. */
+export async function rereadLines(source: Source, numbers: number[], maxBytes: number): Promise<Map<number, string>> {
+  const found = new Map<number, string>();
+  const wanted = new Set(numbers);
+  for (const number of [...wanted].sort((a, b) => a - b)) {
+    if (found.has(number)) continue;
+    const landmark = source.landmarks.findLast(({ line }) => line <= number) ?? { line: 1, offset: 0 };
+    const line = new Line();
+    line.number = landmark.line - 1;
+    try {
+      for await (const block of wholeLines(source.open(landmark.offset))) {
+        visitBlock(block, line, ({ number: current, start, end }) => {
+          if (wanted.has(current)) found.set(current, line.text(start, Math.min(end, start + maxBytes)));
+        });
+        if (line.number >= number) break;
+      }
+    } catch {
+      break;
+    }
+  }
+  return found;
+}
+
+/** Regroups chunks so that each ends with a line feed, but for the last. */
+async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let unfinished: Buffer[] = [];
+  for await (const chunk of chunks) {
+    const end = chunk.lastIndexOf(LF) + 1;
+    if (end > 0) {
+      const seam = unfinished.length > 0 ? chunk.indexOf(LF) + 1 : 0;
+      if (seam > 0) yield Buffer.concat([...unfinished, chunk.subarray(0, seam)]);
+      if (end > seam) yield chunk.subarray(seam, end);
+      unfinished = [];
+    }
+    if (end < chunk.length) unfinished.push(chunk.subarray(end));
+  }
+  if (unfinished.length > 0) yield Buffer.concat(unfinished);
+}
+
+function visitBlock(block: Buffer, line: Line, visit: (line: Line) => void): void {
+  const raw = block.toString('latin1');
+  line.raw = raw;
+  line.bytes = block;
+  let start = line.number === 0 && raw.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK.length : 0;
+  while (start < raw.length) {
+    let end = raw.indexOf('\n', start);
+    if (end < 0) {
+      end = raw.length;
+      line.isComplete = false;
+    }
+    line.start = start;
+    line.end = end > start && raw.charCodeAt(end - 1) === CR ? end - 1 : end;
+    line.number++;
+    visit(line);
+    start = end + 1;
+  }
+}

@@ -1,0 +1,72 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'shell-quote';
+import { type Fact, factAt, type Place } from '../model/evidence.js';
+import { isFolder, statOf } from './files.js';
+import type { Home } from './home.js';
+
+export interface ScriptContext {
+  home: Home;
+  /** The local folder in which the command starts. */
+  project?: string;
+  /** Variables that the host sets, as local folders. */
+  folders: Record<string, string | undefined>;
+}
+
+const INTERPRETER = /^(?:\S*\/)?(?:(?:ba|z|da)?sh|node|python[\d.]*|ruby|perl)$/;
+const VARIABLE = /^\0(\w+)\0(.*)$/;
+
+/** Looks at the script that a command starts with. A script that cannot be located yields no fact at all. */
+export function inspectScript(command: string, declaredAt: Place, context: ScriptContext): Fact[] {
+  const [first, second] = wordsOf(command);
+  const isInterpreted = first !== undefined && INTERPRETER.test(first);
+  const word = isInterpreted ? second : first;
+  const path = word && !word.startsWith('-') ? locate(word, isInterpreted, context) : undefined;
+  if (path === undefined) return [];
+
+  const values = { script: path };
+  const stats = statOf(path);
+  if (!stats) return [factAt(declaredAt, 'script-missing', values)];
+  if (isInterpreted || process.platform === 'win32') return [];
+  if (!stats.isFile() || (stats.mode & 0o111) === 0) return [factAt({ file: path }, 'script-not-executable', values)];
+  return /^#![^\n]*\r\n/.test(firstBytes(path)) ? [factAt({ file: path, line: 1 }, 'script-crlf', values)] : [];
+}
+
+/** The words of the first simple command, with each variable marked by NULs. */
+function wordsOf(command: string): string[] {
+  try {
+    const entries = parse(command, (name) => `\0${name}\0`);
+    const end = entries.findIndex((entry) => typeof entry !== 'string');
+    const words = entries.slice(0, end < 0 ? undefined : end) as string[];
+    return words.slice(words.findIndex((word) => !/^\w+=/.test(word)));
+  } catch {
+    return [];
+  }
+}
+
+function locate(word: string, isInterpreted: boolean, { home, project, folders }: ScriptContext): string | undefined {
+  const [, variable, rest = word] = VARIABLE.exec(word) ?? [];
+  if (/[\0`$]/.test(rest)) return undefined;
+  if (variable) {
+    const folder = variable === 'HOME' ? home.folder : folders[variable];
+    return isFolder(folder) ? join(folder, rest) : undefined;
+  }
+  if (/^(?:[/~]|[a-z]:[\\/])/i.test(word)) {
+    const path = home.locate(word);
+    // A copy of a home is often partial, so a file counts as missing only if its folder came along.
+    return path && (home.isOwn || isFolder(join(path, '..'))) ? path : undefined;
+  }
+  return (isInterpreted || word.includes('/')) && isFolder(project) ? join(project, word) : undefined;
+}
+
+function firstBytes(path: string): string {
+  const buffer = Buffer.alloc(256);
+  try {
+    const handle = openSync(path, 'r');
+    readSync(handle, buffer);
+    closeSync(handle);
+  } catch {
+    // An unreadable script shows nothing about its line endings.
+  }
+  return buffer.toString('latin1');
+}

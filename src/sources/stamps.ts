@@ -1,0 +1,80 @@
+import { type DayPeriod, lookUpDayPeriod, skeletonOf, startOfDay, toAsciiDigits } from './locale-data.js';
+
+export type DateOrder = 'dmy' | 'mdy';
+
+const DAY_MS = 86_400_000;
+const MORNING = /(?<!\p{L})a\.? ?m(?!\p{L})|上午|午前|오전/iu;
+const AFTERNOON = /(?<!\p{L})p\.? ?m(?!\p{L})|下午|午後|오후/iu;
+const OTHER_WORDS = /[^\P{L}年月日]/u;
+
+export interface StampHints {
+  order?: DateOrder;
+  /** Midnight of a day within a day or so of the stamps, such as the name of their folder. */
+  near?: number;
+}
+
+/** Reads a date and time written by `Intl.DateTimeFormat` in any locale, all fields numeric. */
+export class StampReader {
+  /** A stamp whose day and month nothing could tell apart, and the order that was assumed. */
+  doubt?: { stamp: string; order: DateOrder };
+  private order?: DateOrder;
+  private near?: number;
+  private readonly periods = new Map<string, DayPeriod>();
+  private readonly days = new Map<string, number | undefined>();
+
+  constructor({ order, near }: StampHints = {}) {
+    this.order = order;
+    this.near = near;
+  }
+
+  /** The wall time, or undefined if the text is no stamp. */
+  read(stamp: string): number | undefined {
+    const numbers = toAsciiDigits(stamp).match(/\d+/g)?.map(Number);
+    if (numbers?.length !== 6) return undefined;
+    const isDateFirst = numbers.findIndex((number) => number > 999) < 3;
+    const date = numbers.splice(isDateFirst ? 0 : 3, 3) as [number, number, number];
+    const [hour, minute, second] = numbers as [number, number, number];
+    if (hour > 24 || minute > 59 || second > 60) return undefined;
+
+    const skeleton = skeletonOf(stamp);
+    const key = date.join();
+    if (!this.days.has(key)) this.days.set(key, this.readDay(date, skeleton, stamp));
+    const midnight = this.days.get(key);
+    if (midnight === undefined) return undefined;
+    const period = this.periodOf(skeleton);
+    const hourOfDay = period ? (hour % 12) + (period === 'pm' ? 12 : 0) : hour % 24;
+    return midnight + ((hourOfDay * 60 + minute) * 60 + second) * 1000;
+  }
+
+  private periodOf(skeleton: string): DayPeriod {
+    if (!this.periods.has(skeleton)) {
+      const common = MORNING.test(skeleton) ? 'am' : AFTERNOON.test(skeleton) ? 'pm' : undefined;
+      this.periods.set(skeleton, common ?? (OTHER_WORDS.test(skeleton) ? lookUpDayPeriod(skeleton) : undefined));
+    }
+    return this.periods.get(skeleton);
+  }
+
+  private readDay(
+    [first, second, third]: [number, number, number],
+    skeleton: string,
+    stamp: string,
+  ): number | undefined {
+    const isYearFirst = first > 999;
+    if (!isYearFirst && third <= 999) return undefined;
+    const [year, left, right] = isYearFirst ? [first, second, third] : [third, first, second];
+    const readings = { mdy: startOfDay(year, left, right), dmy: startOfDay(year, right, left) };
+    const { mdy, dmy } = readings;
+    if (mdy === undefined || dmy === undefined || mdy === dmy) return mdy ?? dmy;
+    if (this.order && !isYearFirst) return readings[this.order];
+
+    const { near } = this;
+    const fitting = (['mdy', 'dmy'] as const).find(
+      (order) => near !== undefined && Math.abs(readings[order]! - near) <= 2 * DAY_MS,
+    );
+    if (isYearFirst) return readings[fitting ?? 'mdy'];
+    // Only slashes are used in both orders, and the US form is the one with a capital AM or PM.
+    this.order = fitting ?? (/#\/#\/#.*[AP]M/.test(skeleton) ? 'mdy' : 'dmy');
+    if (!fitting && skeleton.includes('#/#/#')) this.doubt = { stamp, order: this.order };
+    return readings[this.order];
+  }
+}
