@@ -2,7 +2,7 @@ import type { Occasion } from '../../model/activity.js';
 import type { Mark } from '../../model/evidence.js';
 import { placeRun } from './placement.js';
 import { endRun } from './run-endings.js';
-import type { Dispatch, Ending, ProcessState, SessionState } from './state.js';
+import type { Dispatch, Ending, LiveRun, ProcessState, SessionState } from './state.js';
 
 /** Spawns follow the opening line within milliseconds, or seconds on a loaded Windows machine. */
 const SPAWN_WINDOW_MS = 30_000;
@@ -83,9 +83,9 @@ export function abandonDispatch(dispatch: Dispatch, { kind, step }: Ending): voi
 
 /** Closes the dispatches that no line closes, once their hooks would have timed out. */
 export function expireDispatches(process: ProcessState, mark: Mark): void {
+  const isOver = ({ run }: LiveRun): boolean => mark.at > (run.end?.at ?? run.start.at + (run.timeoutMs ?? 0)) + 1000;
   for (const dispatch of process.dispatches) {
-    if (dispatch.isAwaited || mark.at <= dispatch.acceptsUntil) continue;
-    if (dispatch.runs.every(({ isEnded, run }) => isEnded || mark.at > run.start.at + (run.timeoutMs ?? 0) + 1000))
+    if (!dispatch.isAwaited && mark.at > dispatch.acceptsUntil && dispatch.runs.every(isOver))
       closeDispatch(dispatch, mark);
   }
 }

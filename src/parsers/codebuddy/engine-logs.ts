@@ -1,4 +1,4 @@
-import { basename, dirname } from 'node:path';
+import { basename, dirname, resolve } from 'node:path';
 import { readLines } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
 import { StampReader } from '../../sources/stamps.js';
@@ -9,10 +9,11 @@ import { RECORD_START, RecordReader } from './records.js';
 import type { SettingsLoader } from './settings.js';
 import { type SideEvidence, Workspace } from './state.js';
 
+const MAX_CLUE_FILES = 20;
 const CLUE_BYTES = 512 * 1024;
 /** A history line with the id of a transcript item, or a file name with the time at which it was made. */
 const ZONE_CLUE =
-  /^.*(?:\[addHistory\] START sessionId=([\w-]+).*type: message, id: ([\w-]+)\}|Shell snapshot ready\. .*snapshot-\w+-(\d{13})-)/gm;
+  /\[addHistory\] START sessionId=([\w-]+).*type: message, id: ([\w-]+)\}|Shell snapshot ready\. .*snapshot-\w+-(\d{13})-/;
 
 /** Reads the engine logs of one edition, oldest first. A process can run on from one day's file into the next. */
 export class EngineLogs {
@@ -35,12 +36,17 @@ export class EngineLogs {
     return workspace;
   }
 
-  async read(source: Source): Promise<void> {
+  async readAll(sources: Source[]): Promise<void> {
+    // A file without a clue of its own, such as a standby's, takes the zone of the nearest one that has.
+    for (const source of sources.slice(0, MAX_CLUE_FILES)) this.revealedZone ??= await this.revealZone(source);
+    for (const source of sources) await this.read(source);
+    for (const workspace of this.workspaces.values()) finishWorkspace(workspace);
+  }
+
+  private async read(source: Source): Promise<void> {
     const { context } = this;
-    // The folder is named after the UTC date, which is within a day of any stamp in it.
-    const folderDate = /^\d{4}-\d\d-\d\d$/.exec(basename(dirname(source.file)))?.[0];
-    const stamps = new StampReader({ order: context.dateOrder, near: folderDate ? Date.parse(folderDate) : undefined });
-    this.revealedZone = this.revealZone(await source.head(CLUE_BYTES), stamps) ?? this.revealedZone;
+    const stamps = this.stampsOf(source);
+    this.revealedZone = (await this.revealZone(source)) ?? this.revealedZone;
     const zone = context.zone ?? this.revealedZone ?? Zone.local();
     context.usedZone(zone);
 
@@ -73,12 +79,18 @@ export class EngineLogs {
     }
   }
 
-  finish(): void {
-    for (const workspace of this.workspaces.values()) finishWorkspace(workspace);
+  private stampsOf({ file }: Source): StampReader {
+    // The folder is named after the UTC date, which is within a day of any stamp in it.
+    const folderDate = /^\d{4}-\d\d-\d\d$/.exec(basename(dirname(resolve(file))))?.[0];
+    return new StampReader({ order: this.context.dateOrder, near: folderDate ? Date.parse(folderDate) : undefined });
   }
 
-  private revealZone(head: string, stamps: StampReader): Zone | undefined {
-    for (const [line, session = '', item = '', madeAt] of head.matchAll(ZONE_CLUE)) {
+  private async revealZone(source: Source): Promise<Zone | undefined> {
+    const stamps = this.stampsOf(source);
+    const head = await source.head(CLUE_BYTES).catch(() => '');
+    for (const line of head.split('\n')) {
+      const [, session = '', item = '', madeAt] = ZONE_CLUE.exec(line) ?? [];
+      if (!item && !madeAt) continue;
       const at = madeAt ? Number(madeAt) : this.side.transcripts.get(session)?.times.get(item);
       const wall = stamps.read(RECORD_START.exec(line)?.[1] ?? '');
       const zone = at !== undefined && wall !== undefined ? Zone.revealedBy(wall, at) : undefined;

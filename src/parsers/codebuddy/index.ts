@@ -39,8 +39,7 @@ async function readEdition(sources: Source[], root: string | undefined, context:
   for (const source of inFormat('daemon-log')) side.poolExits.push(...(await readDaemonLog(source, context)));
 
   const logs = new EngineLogs(context, new SettingsLoader(context, root), side);
-  for (const source of inFormat('engine-log')) await logs.read(source);
-  logs.finish();
+  await logs.readAll(inFormat('engine-log'));
 
   // The host keeps ten days of logs and transcripts for ever. Sessions that ended before the logs begin are history.
   const logsFrom = Math.min(...inFormat('engine-log').map(({ coverage }) => coverage.from ?? Infinity));

@@ -115,17 +115,28 @@ function attribute(group: LiveRun[], namedEvent: string | undefined): void {
   );
   fitting = preferring(fitting, ({ isWeak }) => !isWeak);
   if (declared.length === 0)
-    fitting = preferring(fitting, ({ event, runs }) => event !== 'SessionStart' || runs.length === 0);
+    fitting = preferring(
+      fitting,
+      ({ event, runs }) => event !== 'SessionStart' || runs.every(({ dispatches }) => dispatches.length > 1),
+    );
   if (fitting.length > 1 && fitting.every(({ event }) => event === 'Stop' || event === 'FinalStop'))
     fitting = fitting.slice(-1);
   if (fitting.length === 0) fitting = [openStrayDispatch(first, namedEvent, declared)];
 
-  for (const live of group) join(live, fitting);
   const [only] = fitting as [Dispatch];
+  if (fitting.length === 1 && only.event === 'SessionStart') evictEarlierRuns(only);
+  for (const live of group) join(live, fitting);
   // Start-up also raises events that have no lines, so an undeclared command there may not be SessionStart's own.
   const staysOpen =
     only.event === 'PreToolUse' || (only.event === 'SessionStart' && !namedEvent && declared.length === 0);
   if (fitting.length === 1 && !staysOpen) only.isSpent = true;
+}
+
+/** Start-up raises Setup and other events that have no lines. SessionStart is the last of them, so what came before was not its own. */
+function evictEarlierRuns(dispatch: Dispatch): void {
+  const strangers = dispatch.runs.filter(({ dispatches }) => dispatches.length === 1);
+  dispatch.runs = dispatch.runs.filter((live) => !strangers.includes(live));
+  for (const live of strangers) join(live, [openStrayDispatch(live, undefined, [])]);
 }
 
 function join(live: LiveRun, dispatches: Dispatch[]): void {
@@ -169,6 +180,7 @@ function openStrayDispatch(live: LiveRun, namedEvent: string | undefined, declar
       },
     },
   );
+  dispatch.isSpent = true;
   process.strays = [...process.strays.filter((other) => !other.dispatches[0]?.isClosed), live];
   return dispatch;
 }

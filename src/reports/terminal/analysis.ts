@@ -1,6 +1,7 @@
-import type { AnalysisResult, HookSummary, IncidentResult } from '../../model/schemas.js';
+import type { AnalysisResult, HookSummary } from '../../model/schemas.js';
 import { count, formatDuration } from '../../model/wording.js';
 import { Clock } from '../clock.js';
+import { groupIncidents, type IncidentGroup } from '../incident-groups.js';
 import { describePlace, describeWhereabouts } from '../phrases.js';
 import { plain } from '../plain-text.js';
 import { VERDICT_LABELS, writeFooting } from './parts.js';
@@ -9,7 +10,8 @@ import { Screen, type ScreenOptions, type Tone } from './screen.js';
 export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): string {
   const screen = new Screen(options);
   const clock = new Clock(result);
-  const { hooks, incidents, totals } = result;
+  const { hooks, totals } = result;
+  const incidents = groupIncidents(result.incidents);
   const activity = [
     count(totals.sessions, 'session'),
     count(totals.turns, 'turn'),
@@ -67,17 +69,11 @@ function writeHooks(screen: Screen, hooks: HookSummary[]): void {
   if (isNarrow) screen.paragraph('ok = fired, fail = failed, not = not fired, ? = unknown', '', 'dim');
 }
 
-function writeIncident(screen: Screen, incident: IncidentResult, number: number, clock: Clock): void {
-  const { hook, verdict, cause, summary, remedy, latest, evidence, example, gate } = incident;
+function writeIncident(screen: Screen, incident: IncidentGroup, number: number, clock: Clock): void {
+  const { verdict, cause, summary, remedy, latest, evidence, example, gate } = incident;
   const indent = ' '.repeat(String(number).length + 2);
   screen.raw();
-  const title = [
-    hook ? `${hook.name} on ${hook.event}` : 'settings file',
-    cause,
-    incident.count > 1 && `×${incident.count}`,
-  ]
-    .filter(Boolean)
-    .join('  ');
+  const title = [incident.title, cause, incident.count > 1 && `×${incident.count}`].filter(Boolean).join('  ');
   screen.clipped(title, `${number}. ${screen.paint(VERDICT_LABELS[verdict], verdict)}  `, 'bold');
   screen.paragraph(summary, indent);
   const last = latest.at(-1);

@@ -2,6 +2,7 @@ import type { Footing, TimelineEvent } from '../../model/schemas.js';
 import { count } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { describeEvent, shortId } from '../phrases.js';
+import { plain } from '../plain-text.js';
 import { writeFooting } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
 
@@ -41,7 +42,9 @@ export function renderTimeline(
     screen.table([date, 'session/turn', 'event', 'details', 'line'], rows, { flexible: [3], right: [4] });
     screen.raw();
   }
-  files.forEach((file, index) => screen.paragraph(file, files.length > 1 ? `#${index + 1} ` : 'Lines are in ', 'dim'));
+  files.forEach((file, index) =>
+    screen.raw(screen.paint(`${files.length > 1 ? `#${index + 1}` : 'Lines of'} ${plain(file)}`, 'dim')),
+  );
   if (total > events.length)
     screen.paragraph(
       `These are the latest ${events.length} of ${count(total, 'event')}. Narrow them with --kind, --session or --since, or raise --limit.`,
