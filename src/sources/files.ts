@@ -10,8 +10,8 @@ export function statOf(path: string): Stats | undefined {
   }
 }
 
-export function isFolder(path: string | undefined): path is string {
-  return path !== undefined && (statOf(path)?.isDirectory() ?? false);
+export function isFolder(path: string): boolean {
+  return statOf(path)?.isDirectory() ?? false;
 }
 
 /** The entries of a folder as sorted paths; none if it cannot be listed. */

@@ -49,14 +49,14 @@ function locate(word: string, isInterpreted: boolean, { home, project, folders }
   if (/[\0`$]/.test(rest)) return undefined;
   if (variable) {
     const folder = variable === 'HOME' ? home.folder : folders[variable];
-    return isFolder(folder) ? join(folder, rest) : undefined;
+    return folder && isFolder(folder) ? join(folder, rest) : undefined;
   }
   if (/^(?:[/~]|[a-z]:[\\/])/i.test(word)) {
     const path = home.locate(word);
     // A copy of a home is often partial, so a file counts as missing only if its folder came along.
     return path && (home.isOwn || isFolder(join(path, '..'))) ? path : undefined;
   }
-  return (isInterpreted || word.includes('/')) && isFolder(project) ? join(project, word) : undefined;
+  return (isInterpreted || word.includes('/')) && project ? join(project, word) : undefined;
 }
 
 function firstBytes(path: string): string {

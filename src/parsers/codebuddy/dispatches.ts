@@ -94,10 +94,11 @@ function retire(dispatch: Dispatch): void {
   dispatch.isClosed = true;
   const { process } = dispatch;
   process.dispatches = process.dispatches.filter((other) => other !== dispatch);
-  for (const live of dispatch.runs) {
-    if (--live.openDispatches > 0) continue;
-    if (!live.isEnded && (live.movedOn || live.debug?.exit))
-      endRun(live, live.movedOn ?? live.run.start, 'exited', true);
-    placeRun(live);
-  }
+  for (const live of dispatch.runs) if (--live.openDispatches === 0) finishRun(live);
+}
+
+/** The last dispatch that the run could belong to has closed. */
+export function finishRun(live: LiveRun): void {
+  if (!live.isEnded && (live.movedOn || live.debug?.exit)) endRun(live, live.movedOn ?? live.run.start, 'exited', true);
+  placeRun(live);
 }

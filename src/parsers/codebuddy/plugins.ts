@@ -27,7 +27,7 @@ export function findPlugins(root: string, home: Home): Plugin[] {
   for (const market of readJsonSettings(join(root, 'plugins', 'known_marketplaces.json'), STRICT_JSON)?.root.children ??
     []) {
     const location = home.locate(asString(child(market, 'installLocation')?.value) ?? '');
-    if (!isFolder(location)) continue;
+    if (!location) continue;
     for (const plugin of child(readManifest(location, 'marketplace.json')?.root, 'plugins')?.children ?? []) {
       const [name, source] = ['name', 'source'].map((key) => asString(child(plugin, key)?.value));
       if (name && source && isFolder(join(location, source)))

@@ -18,6 +18,13 @@ function onTrigger(session: SessionState, mark: Mark, trigger: string, tool: str
       // Compaction and a refused tool drop a run too, but then start another.
       if (session.turn) session.turn.dropped = undefined;
       break;
+    case 'RUN_PREPARING':
+      // The run goes on after an approval, and checks the call a second time.
+      if (session.batch) {
+        passCheck(session.batch, mark);
+        session.batch.dispatch.isWeak = session.batch.calls.every(({ started, outcome }) => started ?? outcome);
+      }
+      break;
     case 'RUN_SKIPPED':
     case 'RUN_FAILED':
       endMessage(session, mark, false);
@@ -59,6 +66,7 @@ function fieldOf(message: string, name: string): string | undefined {
 
 /** The machine refuses these while another call runs or after a cancel, but they happened all the same. */
 const HAPPENS_ANYWAY = new Set([
+  'RUN_PREPARING',
   'TOOL_STARTED',
   'TOOL_ENDED',
   'WAITING_FOR_PERMISSION',

@@ -4,6 +4,7 @@ import { closeDispatch, openDispatch, raise } from './dispatches.js';
 import { supersedeTimer } from './idle-timer.js';
 import type { LineRecogniser, Recogniser } from './recogniser.js';
 import { bindStarts, sessionIn } from './sessions.js';
+import { evictRunsBefore } from './spawns.js';
 import type { Dispatch, Ending, ProcessState, SessionState } from './state.js';
 import { closeTurn } from './turn-ends.js';
 import { continuesBlock, guessWriter } from './writers.js';
@@ -146,6 +147,7 @@ export const SESSION_LINES: LineRecogniser[] = [
         process.dispatches.find(({ event, occasion }) => event === 'SessionStart' && occasion) ??
         reconstructStart(process, record, reason, Number(ms ?? 0));
       dispatch.occasion!.subject = reason;
+      evictRunsBefore(dispatch, record.at - Number(ms ?? 0) - 40);
       closeDispatch(dispatch, record);
     },
   },

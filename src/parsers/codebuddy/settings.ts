@@ -33,7 +33,7 @@ export class SettingsLoader {
   load(workspace: string | undefined): ConfigBuilder {
     const { home, project: override } = this.search;
     const located = override ?? (workspace === undefined ? undefined : home?.locate(workspace));
-    const project = isFolder(located) ? located : undefined;
+    const project = located !== undefined && isFolder(located) ? located : undefined;
     const reading = new ProjectSettings(
       new ConfigBuilder(HOST, workspace ?? override, EVENT_NAMES),
       this.search,

@@ -2,7 +2,7 @@ import type { Run } from '../../model/activity.js';
 import { markOf, stepAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
 import { EVENTS, HOST } from './contracts.js';
-import { openDispatch } from './dispatches.js';
+import { finishRun, openDispatch } from './dispatches.js';
 import { expireTimerFor, isTimerDue } from './idle-timer.js';
 import { preferring, wouldMatch } from './placement.js';
 import type { Recogniser } from './recogniser.js';
@@ -86,6 +86,7 @@ export function attributeSpawns(workspace: Workspace, matched = workspace.announ
   workspace.announced = undefined;
   const listed = matched ? spawns.filter((live) => isListed(live, matched.entries)).slice(-limit) : [];
   for (const live of spawns) if (!listed.includes(live)) attribute([live], live.debug?.event);
+  for (const live of listed) live.isListed = true;
   if (listed.length > 0) attribute(listed, matched!.event);
 }
 
@@ -114,29 +115,42 @@ function attribute(group: LiveRun[], namedEvent: string | undefined): void {
     declared.some((hook) => hook.event === event && wouldMatch(hook, subject)),
   );
   fitting = preferring(fitting, ({ isWeak }) => !isWeak);
-  if (declared.length === 0)
-    fitting = preferring(
-      fitting,
-      ({ event, runs }) => event !== 'SessionStart' || runs.every(({ dispatches }) => dispatches.length > 1),
-    );
+  fitting = preferring(
+    fitting,
+    ({ event, runs }) => event !== 'SessionStart' || runs.every(({ dispatches }) => dispatches.length > 1),
+  );
   if (fitting.length > 1 && fitting.every(({ event }) => event === 'Stop' || event === 'FinalStop'))
     fitting = fitting.slice(-1);
   if (fitting.length === 0) fitting = [openStrayDispatch(first, namedEvent, declared)];
 
   const [only] = fitting as [Dispatch];
-  if (fitting.length === 1 && only.event === 'SessionStart') evictEarlierRuns(only);
   for (const live of group) join(live, fitting);
-  // Start-up also raises events that have no lines, so an undeclared command there may not be SessionStart's own.
+  // A command seen early in start-up may turn out not to be SessionStart's own.
   const staysOpen =
-    only.event === 'PreToolUse' || (only.event === 'SessionStart' && !namedEvent && declared.length === 0);
+    only.event === 'PreToolUse' ||
+    (only.event === 'SessionStart' &&
+      !namedEvent &&
+      (declared.length === 0 || !declared.every(({ event }) => event === only.event)));
   if (fitting.length === 1 && !staysOpen) only.isSpent = true;
 }
 
-/** Start-up raises Setup and other events that have no lines. SessionStart is the last of them, so what came before was not its own. */
-function evictEarlierRuns(dispatch: Dispatch): void {
-  const strangers = dispatch.runs.filter(({ dispatches }) => dispatches.length === 1);
-  dispatch.runs = dispatch.runs.filter((live) => !strangers.includes(live));
-  for (const live of strangers) join(live, [openStrayDispatch(live, undefined, [])]);
+/** Start-up also raises events that have no lines, such as Setup. Runs from before SessionStart began were theirs. */
+export function evictRunsBefore(dispatch: Dispatch, at: number): void {
+  for (const live of dispatch.runs.filter(({ run }) => run.start.at < at)) {
+    const declared = live.process.workspace.commands.declaredAs(live.command);
+    if (declared.length > 0 && declared.every(({ event }) => event === dispatch.event)) continue;
+    dispatch.runs = dispatch.runs.filter((other) => other !== live);
+    live.dispatches = live.dispatches.filter((other) => other !== dispatch);
+    if (live.dispatches.length === 0)
+      join(live, [
+        openStrayDispatch(
+          live,
+          undefined,
+          declared.filter(({ event }) => event !== dispatch.event),
+        ),
+      ]);
+    else if (--live.openDispatches === 0) finishRun(live);
+  }
 }
 
 function join(live: LiveRun, dispatches: Dispatch[]): void {

@@ -245,6 +245,8 @@ export interface LiveRun {
   /** The first line that shows the host going on with the work that the hook held up. */
   movedOn?: Mark;
   isEnded: boolean;
+  /** A `matched` line names it and its event. */
+  isListed?: boolean;
   debug?: DebugRun;
   spawnEvent?: LogEvent;
   endEvent?: LogEvent;

@@ -23,7 +23,13 @@ export function openBatch(session: SessionState, mark: Mark): Batch {
   return (session.batch = batch);
 }
 
-function findCallsOf({ run, debug }: LiveRun, { calls }: Batch): Occasion[] {
+function findCallsOf({ run, debug, isListed }: LiveRun, { calls, dispatch }: Batch): Occasion[] {
+  // A single call raises PreToolUse once. If a rule then denies it, a further lone spawn is PermissionDenied, which has no line.
+  const [only] = calls;
+  const isFurther = !isListed && run.hook.declarations.length === 0 && dispatch.runs[0]!.run !== run;
+  if (isFurther && calls.length === 1 && only!.outcome === 'denied' && only!.started) {
+    return [addToolOccasion(only!, 'PermissionDenied', stepAt(run.start, 'a permission rule denied the call'))];
+  }
   let candidates = preferring(calls, ({ runsFromLine = Infinity }) => run.start.line! < runsFromLine);
   if (debug?.callId) candidates = preferring(candidates, ({ callId }) => callId === debug.callId);
   if (run.didBlock) candidates = preferring(candidates, ({ outcome }) => outcome === 'blocked');

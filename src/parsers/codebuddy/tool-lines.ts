@@ -117,7 +117,9 @@ export const TOOL_LINES: LineRecogniser[] = [
       );
       occasion.subject = 'permission_prompt';
       const dispatch = raise(process, occasion, record, process.active, false);
-      dispatch.acceptsUntil = record.at + 2000;
+      const batch = process.active?.batch;
+      batch?.permissions.push(dispatch);
+      if (batch) batch.dispatch.isWeak = true;
     },
   },
   {

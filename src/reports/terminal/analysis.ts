@@ -56,7 +56,7 @@ function writeHooks(screen: Screen, hooks: HookSummary[]): void {
       number(counts.unknown, 'unknown'),
       {
         text: [problem, duration].filter(Boolean).join(' '),
-        tone: lastProblem?.isIncident ? undefined : ('dim' as Tone),
+        tone: lastProblem?.isIncident ? undefined : ('dim' as const),
       },
     ];
   });

@@ -107,7 +107,7 @@ export class Screen {
       if (widths[widest]! > 4) widths[widest]!--;
     }
     const colAligns = head.map((_, column) => (right.includes(column) ? 'right' : 'left'));
-    const all = [head.map((text) => ({ text, tone: 'dim' as Tone })), ...cells];
+    const all = [head.map((text) => ({ text, tone: 'dim' as const })), ...cells];
     // The library's layout is quadratic in the rows, so it is given a few at a time.
     for (let start = 0; start < all.length; start += 40) {
       const table = new Table({
