@@ -30,6 +30,7 @@ export function locate(judgement: Judgement): Whereabouts {
   return {
     at: occasion ? toIso(timeOf(judgement)) : null,
     session: occasion?.session?.id ?? null,
+    mainSession: occasion?.session?.parent && rootOf(occasion.session).id,
     turn: occasion?.turn ?? null,
     prompt: turn?.prompt ?? null,
     tool: occasion?.tool ?? null,

@@ -21,6 +21,7 @@ export const toIso = (at: number): string => new Date(at).toISOString();
 export class Investigation {
   readonly sources: Source[];
   readonly notes = new Set<string>();
+  readonly warnings = new Set<string>();
   timeline = new Timeline();
   zone: Zone;
   private readonly namedZone?: Zone;
@@ -61,7 +62,7 @@ export class Investigation {
         dateOrder,
         zone: this.namedZone,
         usedZone: (zone) => (this.zone = zone),
-        warn: (message) => this.notes.add(message),
+        warn: (message) => this.warnings.add(message),
         afterChunk(bytes) {
           onProgress?.(Math.min((bytesRead += bytes), total), total);
           return reading.afterChunk?.();
@@ -115,6 +116,7 @@ export class Investigation {
       sources: this.sourceReports(),
       span: span ? { from: toIso(span.from), to: toIso(span.to) } : null,
       zone: { name: zone.name, origin: zone.origin },
+      warnings: [...this.warnings],
       notes: [...this.notes, ...this.versionNotes()],
     };
   }

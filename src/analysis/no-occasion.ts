@@ -65,8 +65,12 @@ export function explainAbsence(investigation: Investigation, hook: Hook, config:
             each.tool === undefined &&
             question.hasOccasion(each, true),
         );
-  if (unnamed && contract?.subject)
-    return gap('the log does not name the tool of every call', host.captureAdvice, unnamed.steps);
+  if (unnamed) {
+    const isToolEvent = /tool/i.test(contract?.subject ?? '');
+    return isToolEvent
+      ? gap('the log does not name the tool of every call', host.captureAdvice, unnamed.steps)
+      : gap(`${hook.event} is not tied to a tool here`, 'Ask again without --tool.', unnamed.steps);
+  }
   const isBlind =
     !contract?.isObservable ||
     looked.length === 0 ||

@@ -39,7 +39,7 @@ export class ScopeRequest {
       dayOf(span.from, zone) !== day &&
       [this.since, this.until].some((time) => time && isClockOnly(time))
     ) {
-      investigation.notes.add(
+      investigation.warnings.add(
         `The time was taken to be on ${new Date(day).toISOString().slice(0, 10)}, the last day in the logs. Name another with --date.`,
       );
     }
@@ -48,7 +48,7 @@ export class ScopeRequest {
       Math.min(date?.to ?? Infinity, until?.to ?? Infinity),
     ];
     if (span && (from > span.to || to <= span.from))
-      investigation.notes.add('The logs hold nothing from the time that was asked for.');
+      investigation.warnings.add('The logs hold nothing from the time that was asked for.');
     return new Scope(from, to, this.session === undefined ? undefined : findSession(this.session, timeline.sessions));
   }
 }

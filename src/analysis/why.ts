@@ -189,7 +189,7 @@ function conclude(
 }
 
 /** The occasions near a time. A clock time means the latest day on which there are any; failing that, the nearest is taken. */
-function keepAround(judgements: Judgement[], time: TypedTime, { zone, notes }: Investigation): Judgement[] {
+function keepAround(judgements: Judgement[], time: TypedTime, { zone, notes, warnings }: Investigation): Judgement[] {
   const days = [...new Set(judgements.map((judgement) => dayOf(timeOf(judgement), zone)))].reverse();
   const distance = (judgement: Judgement, { from, to }: { from: number; to: number }): number =>
     Math.max(from - timeOf(judgement), timeOf(judgement) - to, 0);
@@ -203,18 +203,18 @@ function keepAround(judgements: Judgement[], time: TypedTime, { zone, notes }: I
   }
   const stretch = stretches[0]!;
   const least = judgements.reduce((min, judgement) => Math.min(min, distance(judgement, stretch)), Infinity);
-  notes.add(
+  warnings.add(
     `There is no occasion within ${formatDuration(AROUND_MS)} of ${clock(stretch.from)}. Showing the nearest, ${formatDuration(least)} away.`,
   );
   return judgements.filter((judgement) => distance(judgement, stretch) <= least + 1000);
 }
 
-function noteMisspeltTool({ timeline, notes }: Investigation, { tool }: Question, occasionCount: number): void {
+function noteMisspeltTool({ timeline, warnings }: Investigation, { tool }: Question, occasionCount: number): void {
   if (tool === undefined || occasionCount > 0) return;
   const [near] = suggest(
     tool,
     timeline.occasions.flatMap((occasion) => occasion.tool ?? []),
   );
   if (near && near.toLowerCase() !== tool.toLowerCase())
-    notes.add(`No call to "${tool}" is logged. Did you mean "${near}"?`);
+    warnings.add(`No call to "${tool}" is logged. Did you mean "${near}"?`);
 }

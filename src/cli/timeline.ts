@@ -44,7 +44,7 @@ export function addTimeline(program: Command): void {
 async function stream(options: TimelineOptions, format: EventFormat): Promise<void> {
   // The head waits for the first batch, so that bad input leaves standard output empty.
   let { head } = format;
-  const { notes, sources } = await timeline(options, (events) => {
+  const { warnings, sources } = await timeline(options, (events) => {
     const text = head + events.map((event) => format.row(event)).join('');
     head = '';
     return write(text);
@@ -53,7 +53,7 @@ async function stream(options: TimelineOptions, format: EventFormat): Promise<vo
   const holes = sources
     .filter(({ status }) => status === 'unreadable' || status === 'partly-read')
     .map(({ file, reason }) => `could not read ${file}: ${reason}`);
-  for (const note of [...holes, ...notes]) process.stderr.write(`hookwhy: ${plain(note)}\n`);
+  for (const note of [...holes, ...warnings]) process.stderr.write(`hookwhy: ${plain(note)}\n`);
 }
 
 async function showLatest(options: Flags): Promise<void> {

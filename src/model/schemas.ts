@@ -42,6 +42,8 @@ export const hookSchema = z.object({
 const whereabouts = z.object({
   at: time.nullable(),
   session: z.string().nullable(),
+  /** For a subagent, the main session, which is whose turn and prompt these are. */
+  mainSession: z.string().optional(),
   turn: z.number().nullable(),
   prompt: z.string().nullable(),
   tool: z.string().nullable(),
@@ -89,6 +91,8 @@ export const footingSchema = z.object({
   sources: z.array(sourceSchema),
   span: z.object({ from: time, to: time }).nullable(),
   zone: z.object({ name: z.string(), origin: z.enum(['option', 'files', 'local']) }),
+  /** Ways in which the answer may not be the one that was asked for. */
+  warnings: z.array(z.string()),
   notes: z.array(z.string()),
 });
 

@@ -1,11 +1,17 @@
 import { distance } from 'fastest-levenshtein';
 
+/** Swapping two neighbours is one slip, not two. */
+function editsBetween(typed: string, meant: string): number {
+  const edits = distance(typed, meant);
+  return edits === 2 && [...typed].sort().join('') === [...meant].sort().join('') ? 1 : edits;
+}
+
 /** The candidates that `word` could be a slip for, closest first. */
 export function suggest(word: string, candidates: Iterable<string>): string[] {
   const typed = word.toLowerCase();
   const tolerance = Math.max(1, Math.min(3, Math.ceil(typed.length / 3)));
   return [...new Set(candidates)]
-    .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
+    .map((candidate) => ({ candidate, edits: editsBetween(typed, candidate.toLowerCase()) }))
     .filter(({ edits }) => edits <= tolerance)
     .sort((a, b) => a.edits - b.edits)
     .map(({ candidate }) => candidate);

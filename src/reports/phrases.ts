@@ -8,12 +8,20 @@ import type { Clock } from './clock.js';
 export const shortId = (id: string): string => (id.length > 13 ? `${id.slice(0, 8)}` : id);
 
 export function describeWhereabouts(
-  { at, session, turn, prompt, tool }: Whereabouts,
+  { at, session, mainSession, turn, prompt, tool }: Whereabouts,
   clock: Clock,
   promptChars = 40,
 ): string {
   const turnText = turn === null ? null : `turn ${turn}${prompt ? ` "${shorten(prompt, promptChars)}"` : ''}`;
-  return [at && clock.time(at), session && `session ${shortId(session)}`, turnText, tool].filter(Boolean).join(', ');
+  return [
+    at && clock.time(at),
+    session && `session ${shortId(mainSession ?? session)}`,
+    turnText,
+    session && mainSession && `subagent ${shortId(session)}`,
+    tool,
+  ]
+    .filter(Boolean)
+    .join(', ');
 }
 
 export function describePlace({ file, line }: Pick<Evidence, 'file' | 'line'>): string {
@@ -24,6 +32,9 @@ export function describePlace({ file, line }: Pick<Evidence, 'file' | 'line'>): 
 export function trimExcerpt(excerpt: string): string {
   return excerpt
     .replace(/^\[[^\]]*\d[^\]]*\] \[\w+\] (?:\[pid=\d+\] )?|^\d{4}-\S+Z \[\w+\] /, '')
+    .replace(/^\[SessionRunStateMachine\] (?:transition \| )?| shell=.*? timeout=\S+| ?sessionId=[\w-]+(?:,| \|)?/g, '')
+    .replace(/"\$\w+_PROJECT_DIR"\/\.\w+\/hooks/, '…')
+    .trim()
     .replace(/\b([\da-f]{8})-[\da-f-]{27}\b/g, '$1…');
 }
 

@@ -116,7 +116,7 @@ export class GateEngine {
     if (occasion.fate !== RAISED) found.push({ rule: this.ruleOnFate(occasion.fate) });
     for (const rule of this.logRules) {
       const trip = rule.log(logged);
-      if (trip) found.push({ ...trip, rule });
+      if (trip) found[subject.declaration ? 'push' : 'unshift']({ ...trip, rule });
     }
 
     const isClosed = found.some(({ rule }) => rule.cause && RANK[rule.gate] < RANK.spawn);
@@ -196,10 +196,13 @@ export class GateEngine {
   /** Of a hook's merged declarations, the one that gets furthest speaks for it. */
   private bestOf(hook: Hook, judge: (declaration?: Declaration) => Judgement): Judgement {
     if (hook.declarations.length < 2) return judge(hook.declarations[0]);
-    const reach = ({ verdict, deciding, findings }: Judgement): number =>
-      verdict === 'unknown' || deciding?.rule.cause === 'config-changed-after-start'
-        ? 1000
-        : RANK[deciding!.rule.gate] * 10 - findings.length;
+    const reach = ({ verdict, deciding, findings }: Judgement): number => {
+      if (verdict === 'unknown') return 1000;
+      const { rule } = deciding!;
+      // A fault that the host itself logged says more than a guess that the settings were different.
+      if (rule.gate === 'config' && 'log' in rule) return 5;
+      return rule.cause === 'config-changed-after-start' ? 4 : RANK[rule.gate] * 10 - findings.length;
+    };
     return hook.declarations.map(judge).reduce((best, other) => (reach(other) > reach(best) ? other : best));
   }
 }

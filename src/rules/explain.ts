@@ -132,7 +132,7 @@ function describeOpenGate(
         ? ['pass', 'it ran']
         : declaration
           ? ['pass', 'nothing switches it off']
-          : ['unknown', 'its settings cannot be seen'];
+          : ['unknown', 'no visible settings declare it'];
     case 'event':
       return occasion
         ? [
@@ -150,7 +150,7 @@ function describeOpenGate(
           'not-applicable',
           declaration?.matcher ? `${hook.event} ignores its matcher` : 'this event has no matcher',
         ];
-      if (!declaration) return run ? ['pass', 'it ran'] : ['unknown', 'its matcher cannot be seen'];
+      if (!declaration) return run ? ['pass', 'it ran'] : ['unknown', 'no visible settings give its matcher'];
       if (!declaration.matcher || declaration.matcher === '*') return ['pass', 'it takes everything'];
       if (occasion?.subject === undefined) return run ? ['pass', 'it ran'] : notReached;
       const matchesToday = host.matches(declaration, occasion.subject, hook.event);

@@ -28,7 +28,7 @@ describe('why', () => {
     expect((await why('chime', { ...chain, around: '12:25' })).occasions.map(({ turn }) => turn)).toEqual([3, 4]);
     const far = await why('chime', { ...chain, around: '2:30pm' });
     expect(far.occasions.map(({ turn }) => turn)).toEqual([4]);
-    expect(far.notes.join()).toMatch(/no occasion within 15 min/);
+    expect(far.warnings.join()).toMatch(/no occasion within 15 min/);
   });
 
   it('suggests a name, an event or a tool', async () => {
@@ -39,13 +39,14 @@ describe('why', () => {
     });
     expect((await why('Stop', { ...chain, hook: 'chime' })).suggestions[0]).toBe('Notification --hook chime.sh');
     await expect(why('Stpo', { ...chain, hook: 'notify' })).rejects.toThrow(/Did you mean "Stop"/);
-    expect((await why('guard', { ...day, tool: 'Bsh' })).notes.join()).toMatch(/Did you mean "Bash"/);
+    expect((await why('guard', { ...day, tool: 'Bsh' })).warnings.join()).toMatch(/Did you mean "Bash"/);
   });
 
   it.each([
     [{ turn: 9 }, /no turn 9/],
     [{ date: '2026-01-01' }, /nothing from that time/],
     [{ prompt: 'zebra' }, /no prompt/],
+    [{ tool: 'Bash' }, /not tied to a tool/],
   ])('does not take %o for absence', async (options, summary) => {
     expect(await why('notify', { ...chain, ...options })).toMatchObject({
       verdict: 'unknown',

@@ -68,6 +68,9 @@ export function abandonDispatch(dispatch: Dispatch, { kind, step }: Ending): voi
       // A failure would have been logged with the rest of the buffer, unless the hook is still at work.
       live.movedOn = live.run.start;
       if (kind !== 'exited') live.run.asOf = step.at;
+      else
+        live.run.inference =
+          'the host started it and logged no failure, though a hook that was still running when the process ended would look the same';
     } else if (kind === 'exited') endRun(live, step, unfinished.length === 1 ? 'orphaned' : 'maybe-orphaned');
     else live.run.asOf = step.at;
   }

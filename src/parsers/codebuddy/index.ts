@@ -16,7 +16,10 @@ import { addUnloggedTurns } from './unlogged-turns.js';
 function detect(head: string, path: string): string | undefined {
   if (/^Workspace Path: /.test(head) || head.split('\n').some((line) => RECORD_START.test(line))) return 'engine-log';
   if (head.startsWith('[DEBUG] ') && /^\[DEBUG\] (?:hooks: |Debug mode is enabled)/m.test(head)) return 'debug-file';
-  if (/^\{.*"timestamp":\d{13},.*"type":"(?:message|function_call|file-history-snapshot)"/.test(head))
+  if (
+    /"timestamp": ?\d{13}\b/.test(head) &&
+    /^\{.*"type": ?"(?:message|function_call|file-history-snapshot)"/m.test(head)
+  )
     return 'transcript';
   const isDesktopLog = /^\{"timestamp":"[^"]+","level":/.test(head);
   return isDesktopLog && (/^daemon\b/.test(basename(path)) || head.includes('[CliPrewarmPool]'))

@@ -81,6 +81,8 @@ export function settleTies({ ties, knownEvents }: Workspace): void {
     let candidates = [...occasions];
     if (runs.length < candidates.length)
       candidates = preferring(candidates, ({ event }) => knownEvents.get(command)?.has(event));
+    if (runs.length < candidates.length)
+      candidates = preferring(candidates, ({ subject }) => subject !== 'auth_success');
     let slots = candidates.flatMap((occasion) => slotsIn(occasion, runs[0]!));
     if (runs.length < slots.length)
       slots = preferring(slots, ({ occasion, hook }) => !occasion.runs.some((run) => run.hook === hook));

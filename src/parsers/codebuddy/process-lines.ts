@@ -103,7 +103,8 @@ export const PROCESS_LINES: Recogniser[] = [
         findOccasions() {
           const { main } = process;
           dispatch.occasion = process.addOccasion('Notification', step, main, process.firstTurn);
-          dispatch.occasion.subject = 'auth_success';
+          // A standby signs in before it has read the project's settings, so no spawn need follow.
+          Object.assign(dispatch.occasion, { subject: 'auth_success', logsEverySpawn: false });
           return [dispatch.occasion];
         },
       });

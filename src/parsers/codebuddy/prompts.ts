@@ -94,11 +94,20 @@ export const PROMPT_LINES: LineRecogniser[] = [
   },
   {
     needle: 'User prompt blocked by hook',
-    apply({ main }, record) {
+    apply({ main, lastBlock }, record) {
       if (!main) return;
       if (main.entering) confirmPrompt(main, main.entering);
       endMessage(main, record, false);
-      dropRun(main, 'prompt-blocked', stepAt(record, 'a UserPromptSubmit hook blocked the prompt'));
+      dropRun(
+        main,
+        'prompt-blocked',
+        stepAt(
+          record,
+          lastBlock && record.at - lastBlock.at < 120_000
+            ? `the prompt was refused because ${lastBlock.text}`
+            : 'a UserPromptSubmit hook blocked the prompt',
+        ),
+      );
     },
   },
   {

@@ -1,6 +1,6 @@
 import type { RunOutcome } from '../../model/activity.js';
-import { factAt, type Mark, markOf } from '../../model/evidence.js';
-import { shorten } from '../../model/wording.js';
+import { factAt, type Mark, markOf, type Step, stepAt } from '../../model/evidence.js';
+import { hookName, shorten } from '../../model/wording.js';
 import { HOST } from './contracts.js';
 import type { Recogniser } from './recogniser.js';
 import type { LiveRun, ProcessState, Workspace } from './state.js';
@@ -16,6 +16,7 @@ export function endRun(live: LiveRun, mark: Mark, outcome: RunOutcome, isQuiet =
   run.end = markOf(mark);
   run.isInferred = isQuiet && !confirmation;
   if (isQuiet) run.exitCode = 0;
+  else run.inference = undefined;
   if (confirmation) (run.facts ??= []).push(factAt(confirmation, 'exit-confirmed'));
   if (!spawnEvent) return;
 
@@ -53,6 +54,16 @@ function findByCommand({ dispatches }: ProcessState, command: string): LiveRun |
 
 function isRunOf(live: LiveRun, command: string): boolean {
   return live.command.length < 199 ? command === live.command : command.startsWith(live.command.slice(0, -1));
+}
+
+function describeBlock({ command, run, dispatches: [dispatch] }: LiveRun, mark: Mark): Step {
+  const how =
+    run.outcome === 'timed-out'
+      ? 'timed out, which counts as a block'
+      : run.outcome === 'signalled'
+        ? 'was killed, which counts as a block'
+        : 'answered with a block';
+  return stepAt(mark, `the ${dispatch?.event ?? 'earlier'} hook ${hookName(command)} ${how}`);
 }
 
 function writerOfPid({ runsByPid }: Workspace, { pid }: { pid: string }): ProcessState | undefined {
@@ -124,10 +135,11 @@ export const RUN_ENDING_LINES: Recogniser[] = [
       process.lastEnded = undefined;
       if (!live) return;
       live.run.didBlock = true;
+      process.lastBlock = describeBlock(live, record);
       if (live.endEvent) live.endEvent.fields.blocked = true;
       if (!live.isEnded) endRun(live, record, 'exited', true);
       for (const { event, session } of live.dispatches)
-        if (event === 'PreToolUse') session?.batch?.hookBlocks.push(markOf(record));
+        if (event === 'PreToolUse') session?.batch?.hookBlocks.push(process.lastBlock);
     },
   },
 ];

@@ -20,7 +20,7 @@ function onTrigger(session: SessionState, mark: Mark, trigger: string, tool: str
       break;
     case 'RUN_PREPARING':
       // The run goes on after an approval, and checks the call a second time.
-      if (session.batch) {
+      if (session.batch?.calls.some(({ started }) => !started)) {
         passCheck(session.batch, mark);
         session.batch.dispatch.isWeak = session.batch.calls.every(({ started, outcome }) => started ?? outcome);
       }
@@ -110,7 +110,7 @@ export const RUN_LINES: LineRecogniser[] = [
       if (types === 'function_call') {
         const batch = openBatch(session, record);
         batch.requests.push({ ...markOf(record), itemId: item });
-        batch.dispatch.isWeak = false;
+        if (batch.calls.length === 0) batch.dispatch.isWeak = false;
       } else if (types === 'file-history-snapshot') {
         if (session.entering?.occasion) endMessage(session, record, true);
       } else if (

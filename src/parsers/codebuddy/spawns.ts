@@ -114,7 +114,14 @@ function attribute(group: LiveRun[], namedEvent: string | undefined): void {
   fitting = preferring(fitting, ({ event, subject }) =>
     declared.some((hook) => hook.event === event && wouldMatch(hook, subject)),
   );
-  fitting = preferring(fitting, ({ isWeak }) => !isWeak);
+  fitting = preferring(
+    fitting,
+    ({ isWeak, subject }) => !isWeak || (subject === 'auth_success' && declared.length > 0),
+  );
+  fitting = preferring(
+    fitting,
+    ({ runs }) => !runs.some((other) => other.command === command && other.dispatches.length === 1),
+  );
   fitting = preferring(
     fitting,
     ({ event, runs }) => event !== 'SessionStart' || runs.every(({ dispatches }) => dispatches.length > 1),
@@ -132,6 +139,10 @@ function attribute(group: LiveRun[], namedEvent: string | undefined): void {
       !namedEvent &&
       (declared.length === 0 || !declared.every(({ event }) => event === only.event)));
   if (fitting.length === 1 && !staysOpen) only.isSpent = true;
+  // As many runs as rival dispatches: whichever is whose, none of them has another to start.
+  const rivals = only.runs.filter((other) => other.command === command && other.dispatches.length === fitting.length);
+  if (fitting.length > 1 && rivals.length >= fitting.length)
+    for (const dispatch of fitting) dispatch.isSpent = dispatch.event !== 'PreToolUse';
 }
 
 /** Start-up also raises events that have no lines, such as Setup. Runs from before SessionStart began were theirs. */

@@ -74,6 +74,7 @@ export class ProcessState {
   /** Recent runs that no dispatch was open for, and the run that last logged its exit. */
   strays: LiveRun[] = [];
   lastEnded?: LiveRun;
+  lastBlock?: Step;
   /** SessionStart occasions that came before any line named their session. */
   unboundStarts: Occasion[] = [];
   mode?: 'acp' | 'print' | 'stream';
@@ -174,9 +175,11 @@ export interface Batch {
   requests: (Mark & { itemId?: string })[];
   dispatch: Dispatch;
   permissions: Dispatch[];
-  hookBlocks: Mark[];
+  hookBlocks: Step[];
   endedCount: number;
   sandboxed?: Mark;
+  /** PermissionRequest occasions by tool. The host asks a second time after an approval. */
+  asked?: Map<string, Occasion>;
 }
 
 export interface Call {

@@ -62,8 +62,7 @@ export function identifyCall(call: Call, callId: string): void {
 export function passCheck(batch: Batch, mark: Mark): void {
   for (const live of batch.dispatch.runs) live.movedOn ??= mark;
   for (const dispatch of batch.permissions.splice(0)) closeDispatch(dispatch, mark);
-  batch.dispatch.isWeak =
-    batch.requests.length <= batch.calls.length && batch.calls.every(({ runsFromLine }) => runsFromLine !== undefined);
+  batch.dispatch.isWeak = batch.calls.every(({ started, runsFromLine }) => !started || runsFromLine !== undefined);
 }
 
 export function startCall(session: SessionState, mark: Mark, tool: string): void {
@@ -108,7 +107,7 @@ export function finishCall(call: Call, mark: Mark, hasThrown: boolean, durationM
 }
 
 /** The host logs the same line for a hook's block and for a permission rule; only the hook's own line tells them apart. */
-export function refuseCall(call: Call, mark: Mark, block?: Mark): void {
+export function refuseCall(call: Call, mark: Mark, block?: Step): void {
   beginRunning(call, mark);
   call.outcome = block ? 'blocked' : 'denied';
   if (call.started) emitEnd(call, mark);
@@ -117,7 +116,7 @@ export function refuseCall(call: Call, mark: Mark, block?: Mark): void {
     block ? 'tool-blocked' : 'tool-denied',
     stepAt(mark, block ? 'the call was not run' : 'permission for the call was denied'),
   );
-  if (block) post.steps.unshift(stepAt(block, 'a PreToolUse hook blocked the call'));
+  if (block) post.steps.unshift(block);
 }
 
 /** TOOL_ENDED names no call, so the dispatches close together, once every finished call has had its line. */
@@ -190,7 +189,8 @@ export function closeBatch(session: SessionState, mark: Mark, ending?: Ending): 
 
   for (const call of calls) {
     call.pre = addToolOccasion(call, 'PreToolUse', stepAt(call.named, 'the model called a tool'));
-    if (call.isUnchecked || (ending && call.started && call.runsFromLine === undefined))
+    const isStraggler = requests.length === 0 && session.process.isVerbose;
+    if (call.isUnchecked || isStraggler || (ending && call.started && call.runsFromLine === undefined))
       call.pre.logsEverySpawn = false;
     if (!call.outcome) settleUnfinished(call, mark, ending);
     else if (call.callId) session.process.workspace.calls.delete(call.callId);

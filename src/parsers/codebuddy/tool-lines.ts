@@ -87,8 +87,11 @@ export const TOOL_LINES: LineRecogniser[] = [
       const session = process.active;
       if (!session) return;
       const batch = openBatch(session, record);
-      const occasion = process.addOccasion('PermissionRequest', stepAt(record, 'a call needed approval'), session);
+      const occasion =
+        batch.asked?.get(tool) ??
+        process.addOccasion('PermissionRequest', stepAt(record, 'a call needed approval'), session);
       occasion.tool = tool;
+      (batch.asked ??= new Map()).set(tool, occasion);
       if (batch.requests.length <= 1) batch.dispatch.isWeak = true;
       batch.permissions.push(raise(process, occasion, record, session));
     },

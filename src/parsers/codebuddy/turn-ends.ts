@@ -114,8 +114,12 @@ export const TURN_END_LINES: LineRecogniser[] = [
     pattern: /sessionId=(?<session>[\w-]+)(?:.* stopReason=<?(?<reason>\w+))?/,
     applyToSession(session, record, { reason }) {
       const { process } = session;
-      closeBatch(session, record);
       const turn = currentTurn(session, record);
+      // A cancel does not stop a PreToolUse hook, and the call goes ahead once that has finished.
+      const { batch } = session;
+      if (turn.isCancelled && batch?.dispatch.runs.some(({ isEnded, movedOn }) => !isEnded && !movedOn))
+        batch.dispatch.isWeak = true;
+      else closeBatch(session, record);
       const step = stepAt(
         record,
         reason === 'completed' || reason === 'unset' ? 'the turn ended' : `the turn ended as ${reason}`,

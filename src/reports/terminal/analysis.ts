@@ -4,12 +4,13 @@ import { Clock } from '../clock.js';
 import { groupIncidents, type IncidentGroup } from '../incident-groups.js';
 import { describePlace, describeWhereabouts } from '../phrases.js';
 import { plain } from '../plain-text.js';
-import { VERDICT_LABELS, writeFooting } from './parts.js';
+import { VERDICT_LABELS, writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
 
 export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): string {
   const screen = new Screen(options);
   const clock = new Clock(result);
+  writeWarnings(screen, result);
   const { hooks, totals } = result;
   const incidents = groupIncidents(result.incidents);
   const activity = [
@@ -30,7 +31,7 @@ export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): 
   const first = incidents.find(({ hook }) => hook && /^[\w.-]+$/.test(hook.name))?.hook;
   if (first) {
     screen.raw();
-    screen.paragraph(`For gates and evidence: hookwhy why ${first.name}`, '', 'dim');
+    screen.paragraph(`For gates and evidence, put "why ${first.name}" in place of "analyze".`, '', 'dim');
   }
   writeFooting(screen, result, clock);
   return screen.toString();

@@ -53,6 +53,11 @@ export function writeEvidence(screen: Screen, evidence: Evidence[], indent = '')
   }
 }
 
+export function writeWarnings(screen: Screen, { warnings }: Footing): void {
+  for (const warning of warnings) screen.paragraph(warning, `${screen.paint('Note:', 'not-fired')} `);
+  if (warnings.length > 0) screen.raw();
+}
+
 export function writeFooting(screen: Screen, footing: Footing, clock: Clock): void {
   screen.raw();
   for (const line of describeFooting(footing, clock)) screen.paragraph(line, '', 'dim');

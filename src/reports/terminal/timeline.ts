@@ -3,7 +3,7 @@ import { count } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { describeEvent, shortId } from '../phrases.js';
 import { plain } from '../plain-text.js';
-import { writeFooting } from './parts.js';
+import { writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
 
 /** `events` are the latest of `total`, in time order. */
@@ -15,6 +15,7 @@ export function renderTimeline(
 ): string {
   const screen = new Screen(options);
   const clock = new Clock(footing);
+  writeWarnings(screen, footing);
   if (events.length === 0) screen.paragraph('No event matches.');
   const files = [...new Set(events.map(({ source }) => source.file))];
   const dates = events.map(({ at }) => clock.date(at));

@@ -2,7 +2,7 @@ import type { OccasionResult, WhyResult } from '../../model/schemas.js';
 import { capitalise, count } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { describeWhereabouts } from '../phrases.js';
-import { VERDICT_LABELS, writeChecklist, writeEvidence, writeFooting } from './parts.js';
+import { VERDICT_LABELS, writeChecklist, writeEvidence, writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions } from './screen.js';
 
 type Outcome = WhyResult['outcomes'][number];
@@ -10,6 +10,7 @@ type Outcome = WhyResult['outcomes'][number];
 export function renderWhy(result: WhyResult, options: ScreenOptions): string {
   const screen = new Screen(options);
   const clock = new Clock(result);
+  writeWarnings(screen, result);
   const { verdict, summary, hooks, outcomes, suggestions, asOf } = result;
   const [main, ...others] = outcomes;
   const counted = outcomes.filter(({ isSetAside }) => !isSetAside);
@@ -21,18 +22,12 @@ export function renderWhy(result: WhyResult, options: ScreenOptions): string {
         ? count(hooks.length, 'hook')
         : 'no such hook found';
   screen.clipped(title, `${screen.paint(screen.paint(VERDICT_LABELS[verdict], verdict), 'bold')}  `, 'bold');
-  screen.paragraph(
-    counted.length > 1 && verdict !== 'mixed'
-      ? `It came to the same on all ${count(
-          counted.reduce((sum, outcome) => sum + outcome.count, 0),
-          'occasion',
-        )}, in ${counted.length} ways.`
-      : summary,
-  );
+  const differ = verdict !== 'mixed' && counted.some(({ example }) => example.summary !== summary);
+  screen.paragraph(differ ? `The latest: ${summary}` : summary);
   if (asOf) screen.paragraph(`That is as of ${clock.time(asOf)}; more log could change it.`);
   if (suggestions.length > 0)
     screen.paragraph(
-      `Did you mean: ${suggestions.map((suggestion) => `hookwhy why ${suggestion}`).join(', or ')}?`,
+      `Did you mean: ${suggestions.map((suggestion) => `why ${suggestion}`).join(', or ')}?`,
       '',
       'bold',
     );

@@ -33,16 +33,18 @@ export const SETTINGS_RULES = [
     cause: 'config-invalid',
     message: 'the host could not parse the {scope} settings at the time, and dropped the whole file',
     remedy: 'Correct the file, if that has not been done since.',
-    log({ declaration, occasion }) {
+    log({ hook, declaration, occasion, history }) {
       const { at } = lastStep(occasion);
+      // A hook that has since been removed could have been in any file, so it is enough that this process used to run it.
+      const isIn = (scope: unknown): boolean =>
+        declaration
+          ? scope === declaration.scope
+          : (history.runsIn(hook, occasion.process)[0]?.run.start.at ?? Infinity) < at &&
+            occasion.config.unseen.length === 0;
       const isInForce = (failedAt: number): boolean =>
         failedAt > at - CACHE_MS - 1000 && failedAt < at + 1000 && !changeBetween(occasion, failedAt, at);
       return tripOn(
-        findFact(
-          occasion.process?.facts,
-          'scope-unreadable',
-          ({ scope }, fact) => scope === declaration?.scope && isInForce(fact.at!),
-        ),
+        findFact(occasion.process?.facts, 'scope-unreadable', ({ scope }, fact) => isIn(scope) && isInForce(fact.at!)),
       );
     },
   }),

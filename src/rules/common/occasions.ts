@@ -40,14 +40,14 @@ export const OCCASION_RULES = [
     cause: 'blocked-by-earlier-hook',
     isExpected: true,
     message: '{story}',
-    remedy: 'If the block was not meant, ask about the hook that blocked. A crash or a time-out can count as a block.',
+    remedy: 'If the block was not meant, ask about the hook that blocked.',
   }),
   defineRule('common/tool-blocked', {
     fate: 'tool-blocked',
     cause: 'blocked-by-earlier-hook',
     isExpected: true,
     message: '{story}',
-    remedy: 'If the block was not meant, ask about the hook that blocked. A crash or a time-out can count as a block.',
+    remedy: 'If the block was not meant, ask about the hook that blocked.',
   }),
   defineRule('common/tool-denied', {
     fate: 'tool-denied',

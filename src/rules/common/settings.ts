@@ -5,7 +5,7 @@ export const SETTINGS_RULES = [
     fact: 'undeclared',
     cause: 'not-configured',
     isExpected: true,
-    message: "none of today's settings files declares it there",
+    message: "none of today's settings files declares it",
     remedy: 'Add it to the settings, or check the spelling of its name and event.',
   }),
   defineRule('common/settings-unseen', {

@@ -30,7 +30,7 @@ export const SILENCE_RULES = [
   defineRule('common/added-later', {
     cause: 'config-changed-after-start',
     isInferred: true,
-    message: 'this process had not loaded it yet: {because}',
+    message: 'this process did not have it loaded at the time: {because}',
     remedy: 'If this session is still open and still ignores the hook, restart it.',
     silence({ hook, declaration, occasion, history }) {
       // Unseen settings could hold a matcher or a condition that explains a tool hook's silence just as well.
@@ -50,7 +50,7 @@ export const SILENCE_RULES = [
       ) {
         return {
           evidence: [change, next?.run.start],
-          values: { because: 'the settings were changed only afterwards' },
+          values: { because: 'the settings were changed afterwards' },
           isExpected: true,
         };
       }
