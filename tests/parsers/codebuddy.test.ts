@@ -172,3 +172,9 @@ describe("the desktop pool's lines (unverified)", () => {
     });
   });
 });
+
+it('keeps a call open when the turn is cancelled during its PreToolUse hook', async () => {
+  const home = homeOf('codebuddy-witnessed/cancelled-guard');
+  for (const hook of ['crawl.sh', 'post.sh'])
+    expect((await why(hook, { home, turn: 1 })).occasions).toMatchObject([{ verdict: 'fired' }]);
+});
