@@ -1,9 +1,20 @@
 import { spawnSync } from 'node:child_process';
 import { chmodSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { build } from 'esbuild';
 
 rmSync('dist', { recursive: true, force: true });
 const tsc = createRequire(import.meta.url).resolve('typescript/bin/tsc');
 const { status } = spawnSync(process.execPath, [tsc], { stdio: 'inherit' });
 if (status !== 0) process.exit(status ?? 1);
 chmodSync('dist/cli/main.js', 0o755);
+
+// The browser's half of the HTML report.
+await build({
+  entryPoints: ['src/reports/html/client/report.tsx'],
+  outdir: 'dist/assets',
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  logLevel: 'warning',
+});

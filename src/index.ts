@@ -1,3 +1,7 @@
+import type * as Check from './analysis/predictions/check.js';
+import type * as Report from './analysis/report.js';
+import type * as Render from './reports/render.js';
+
 export { analyze, type AnalyzeOptions } from './analysis/analyze.js';
 export { type EventSink, timeline, type TimelineOptions } from './analysis/events.js';
 export type { InputOptions, ScopeOptions } from './analysis/options.js';
@@ -19,3 +23,29 @@ export type {
   TimelineEvent,
   WhyResult,
 } from './model/schemas.js';
+export type { Prediction, PredictionFile } from './analysis/predictions/schema.js';
+export { predict } from './analysis/predictions/predict.js';
+export type {
+  CheckResult,
+  Counterexample,
+  LedgerTopic,
+  PredictionResult,
+  ReportResult,
+  Swimlane,
+  SwimlaneItem,
+} from './model/schemas.js';
+export type { RenderOptions, ReportFormat, ReportView } from './reports/render.js';
+export type { ReportOptions } from './analysis/report.js';
+
+// These load their code on first use, so that a quick question does not pay for it.
+
+/** Tests predictions against the logs. `predictions` is the path of a YAML or JSON file, or such a file's content. */
+export const check: typeof Check.check = async (...args) =>
+  (await import('./analysis/predictions/check.js')).check(...args);
+
+/** The analysis with its swimlane and evidence ledger. */
+export const report: typeof Report.report = async (...args) => (await import('./analysis/report.js')).report(...args);
+
+/** Draws a report as HTML, SVG, Markdown or terminal text. */
+export const renderReport: typeof Render.renderReport = async (...args) =>
+  (await import('./reports/render.js')).renderReport(...args);

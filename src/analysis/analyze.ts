@@ -8,6 +8,7 @@ import { describeHook, describeJudgement, locate } from './describe.js';
 import { addExcerpts } from './excerpts.js';
 import { Investigation, toIso } from './investigation.js';
 import { judgeAll, noteSettingsInUse } from './judging.js';
+import { maskCommonSecrets } from './masking.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { type Scope, ScopeRequest } from './scope.js';
 
@@ -30,7 +31,7 @@ interface Tally {
 export async function analyze(options: AnalyzeOptions = {}): Promise<AnalysisResult> {
   const request = new ScopeRequest(options);
   const investigation = await (await Investigation.open(options)).read();
-  return summariseAll(investigation, request.resolve(investigation));
+  return maskCommonSecrets(await summariseAll(investigation, request.resolve(investigation)), options);
 }
 
 export async function summariseAll(

@@ -3,6 +3,7 @@ import { EVENT_KINDS, type LogEvent } from '../model/events.js';
 import type { Footing, TimelineEvent } from '../model/schemas.js';
 import { didYouMean } from '../model/suggest.js';
 import { Investigation, type ReadingOptions, toIso } from './investigation.js';
+import { EventMasker } from './masking.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { type Scope, ScopeRequest } from './scope.js';
 
@@ -20,12 +21,14 @@ export type EventSink = (events: TimelineEvent[]) => void | Promise<void>;
 export async function timeline(options: TimelineOptions, sink: EventSink): Promise<Footing> {
   const kinds = options.kinds?.length ? new Set(options.kinds.flatMap(expandKind)) : undefined;
   const hook = options.hook?.toLowerCase();
+  const masker = new EventMasker(options);
   const request = new ScopeRequest(options);
   const investigation = await Investigation.open(options);
   // The zone, the last day and the last session are known only after a first pass.
   const scope = request.isEmpty ? undefined : request.resolve(await investigation.read({ eventsOnly: true }));
   const isInScope = scope && scopeTest(scope, investigation);
 
+  const deliver = async (events: TimelineEvent[]): Promise<void> => sink(await masker.maskEvents(events));
   let batch: TimelineEvent[] = [];
   await investigation.read({
     eventsOnly: true,
@@ -42,7 +45,7 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
     afterChunk() {
       const events = batch;
       batch = [];
-      return events.length > 0 ? sink(events) : undefined;
+      return events.length > 0 ? deliver(events) : undefined;
     },
   });
   return investigation.footing();

@@ -6,22 +6,28 @@ import { Source } from '../sources/source.js';
 
 const MAX_EXCERPT_CHARS = 400;
 
-/** Fills in the text of each cited line. No text is kept while reading, so the files are opened again. */
+/** No text is kept while reading, so cited lines are fetched again. */
+export async function readExcerpts(
+  file: string,
+  lines: number[],
+  sources: Source[],
+  maxChars = MAX_EXCERPT_CHARS,
+): Promise<Map<number, string>> {
+  const source = sources.find((each) => each.file === file) ?? Source.fromFile(file, statOf(file)?.size ?? 0);
+  const texts = source.isBinary ? new Map<number, string>() : await rereadLines(source, lines, maxChars * 5);
+  return new Map([...texts].map(([line, text]) => [line, shorten(text.trim(), maxChars)]));
+}
+
+/** Fills in the text of each cited line. */
 export async function addExcerpts(evidence: Evidence[], sources: Source[]): Promise<void> {
-  const byFile = new Map<string, Evidence[]>();
-  for (const each of evidence)
-    if (each.line !== undefined) byFile.set(each.file, [...(byFile.get(each.file) ?? []), each]);
-  for (const [file, cited] of byFile) {
-    const source = sources.find((each) => each.file === file) ?? Source.fromFile(file, statOf(file)?.size ?? 0);
-    if (source.isBinary) continue;
-    const lines = await rereadLines(
-      source,
+  const withLines = evidence.filter(({ line }) => line !== undefined);
+  for (const file of new Set(withLines.map((each) => each.file))) {
+    const cited = withLines.filter((each) => each.file === file);
+    const texts = await readExcerpts(
+      file,
       cited.map(({ line }) => line!),
-      MAX_EXCERPT_CHARS * 5,
+      sources,
     );
-    for (const each of cited) {
-      const text = lines.get(each.line!);
-      if (text !== undefined) each.excerpt = shorten(text.trim(), MAX_EXCERPT_CHARS);
-    }
+    for (const each of cited) each.excerpt = texts.get(each.line!);
   }
 }

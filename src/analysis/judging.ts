@@ -1,7 +1,10 @@
-import type { Occasion } from '../model/activity.js';
+import { type Occasion, RAISED } from '../model/activity.js';
 import type { Config, Hook } from '../model/hooks.js';
+import { unseenMatcher } from '../rules/common/matchers.js';
 import type { Judgement } from '../rules/engine.js';
 import type { Investigation } from './investigation.js';
+import { explainAbsence } from './no-occasion.js';
+import type { Question } from './question.js';
 
 /** Judges each of the hooks on each occasion of its event, in its own project, that `isWanted`. */
 export function judgeAll(
@@ -30,4 +33,41 @@ export function noteSettingsInUse({ notes, timeline }: Investigation): void {
     notes.add('Settings are read as they are today; a recorded run outranks them.');
   if (unseen.size > 0)
     notes.add(`Not seen: ${[...unseen].slice(0, 4).join(', ')}. Use --home, --project or --settings to add them.`);
+}
+
+/** With no occasion, each hook gets one judgement: by the project in which it comes closest to firing. */
+export function judgeAbsence(
+  investigation: Investigation,
+  hooks: Map<Config, Hook[]>,
+  question: Question,
+): Judgement[] {
+  const byHook = new Map<string, Judgement>();
+  const isActive = (config: Config): boolean =>
+    investigation.timeline.sessions.some((session) => session.config === config);
+  const inUse = [...hooks].filter(([config, list]) => list.length > 0 && isActive(config));
+  for (const [config, list] of inUse.length > 0 ? inUse : hooks) {
+    for (const hook of list) {
+      const absence = hook.event ? explainAbsence(investigation, hook, config, question) : undefined;
+      const judgement = investigation.engineFor(config.host).judgeSettings(hook, config, absence);
+      if (byHook.get(hook.key)?.verdict !== 'unknown') byHook.set(hook.key, judgement);
+    }
+  }
+  return [...byHook.values()];
+}
+
+/** Sets aside rightful matcher skips when any occasion matched, then unknowns when any is decided. */
+export function setAside(judgements: Judgement[]): Judgement[] {
+  const unless = (list: Judgement[], test: (judgement: Judgement) => unknown): Judgement[] =>
+    list.every(test) ? list : list.filter((each) => !test(each));
+  const isMissed = ({ findings }: Judgement): boolean => findings.some(({ rule }) => rule.cause === 'matcher-mismatch');
+  let counted = unless(judgements, isMissed);
+  // When the matcher takes nothing, it is the matcher that is worth hearing about, not what else kept an event away.
+  if (counted.every(isMissed)) counted = unless(counted, ({ occasion }) => occasion?.fate !== RAISED);
+  counted = unless(counted, ({ findings }) => findings.some(({ rule }) => rule === unseenMatcher));
+  // An agent's own hook is no more meant for the occasions outside that agent.
+  counted = unless(
+    counted,
+    ({ findings, occasion }) => !occasion?.isPrivate && findings.some(({ rule }) => rule.cause === 'subagent-scope'),
+  );
+  return unless(counted, ({ verdict }) => verdict === 'unknown');
 }

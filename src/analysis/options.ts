@@ -13,6 +13,8 @@ export interface InputOptions {
   tz?: string;
   /** Settles stamps such as 1/2/2026. */
   dateOrder?: 'dmy' | 'mdy';
+  /** Leave keys, tokens and passwords in the result. By default they are masked. */
+  showSecrets?: boolean;
   /** Called as the input is read. */
   onProgress?: (bytesRead: number, bytesInAll: number) => void;
 }

@@ -1,5 +1,3 @@
-import { RAISED } from '../model/activity.js';
-import type { Config, Hook } from '../model/hooks.js';
 import type { OccasionResult, WhyResult } from '../model/schemas.js';
 import { suggest } from '../model/suggest.js';
 import { count, formatDuration, hookName, joinWithAnd } from '../model/wording.js';
@@ -10,8 +8,8 @@ import { describeHook, describeJudgement, locate } from './describe.js';
 import { addExcerpts } from './excerpts.js';
 import { findHooks } from './hook-search.js';
 import { Investigation, toIso } from './investigation.js';
-import { judgeAll, noteSettingsInUse } from './judging.js';
-import { explainAbsence } from './no-occasion.js';
+import { judgeAbsence, judgeAll, noteSettingsInUse, setAside } from './judging.js';
+import { maskCommonSecrets } from './masking.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { checkQuestion, Question, type QuestionOptions } from './question.js';
 import { ScopeRequest } from './scope.js';
@@ -34,10 +32,13 @@ export async function why(what: string, options: WhyOptions = {}): Promise<WhyRe
   const request = new ScopeRequest(options);
   const around = options.around === undefined ? undefined : parseTime('--around', options.around, options.dateOrder);
   const investigation = await (await Investigation.open(options)).read();
-  return answer(investigation, what, new Question(options, request.resolve(investigation)), options, around);
+  return maskCommonSecrets(
+    await answer(investigation, what, new Question(options, request.resolve(investigation)), options, around),
+    options,
+  );
 }
 
-export async function answer(
+async function answer(
   investigation: Investigation,
   what: string,
   question: Question,
@@ -96,38 +97,6 @@ export async function answer(
     omittedOccasions: occasionCount - listed.length,
     ...footing,
   };
-}
-
-/** With no occasion, each hook gets one judgement: by the project in which it comes closest to firing. */
-function judgeAbsence(investigation: Investigation, hooks: Map<Config, Hook[]>, question: Question): Judgement[] {
-  const byHook = new Map<string, Judgement>();
-  const isActive = (config: Config): boolean =>
-    investigation.timeline.sessions.some((session) => session.config === config);
-  const inUse = [...hooks].filter(([config, list]) => list.length > 0 && isActive(config));
-  for (const [config, list] of inUse.length > 0 ? inUse : hooks) {
-    for (const hook of list) {
-      const absence = hook.event ? explainAbsence(investigation, hook, config, question) : undefined;
-      const judgement = investigation.engineFor(config.host).judgeSettings(hook, config, absence);
-      if (byHook.get(hook.key)?.verdict !== 'unknown') byHook.set(hook.key, judgement);
-    }
-  }
-  return [...byHook.values()];
-}
-
-/** Sets aside rightful matcher skips when any occasion matched, then unknowns when any is decided. */
-function setAside(judgements: Judgement[]): Judgement[] {
-  const unless = (list: Judgement[], test: (judgement: Judgement) => unknown): Judgement[] =>
-    list.every(test) ? list : list.filter((each) => !test(each));
-  const isMissed = ({ findings }: Judgement): boolean => findings.some(({ rule }) => rule.cause === 'matcher-mismatch');
-  let counted = unless(judgements, isMissed);
-  // When the matcher takes nothing, it is the matcher that is worth hearing about, not what else kept an event away.
-  if (counted.every(isMissed)) counted = unless(counted, ({ occasion }) => occasion?.fate !== RAISED);
-  // An agent's own hook is no more meant for the occasions outside that agent.
-  counted = unless(
-    counted,
-    ({ findings, occasion }) => !occasion?.isPrivate && findings.some(({ rule }) => rule.cause === 'subagent-scope'),
-  );
-  return unless(counted, ({ verdict }) => verdict === 'unknown');
 }
 
 function groupByOutcome(

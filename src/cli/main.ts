@@ -6,6 +6,8 @@ import { describeError, errorCode } from '../model/errors.js';
 import { didYouMean } from '../model/suggest.js';
 import { plain } from '../reports/plain-text.js';
 import { addAnalyze } from './analyze.js';
+import { addCheck } from './check.js';
+import { addReport } from './report.js';
 import { EXIT, withExamples } from './shared.js';
 import { addTimeline } from './timeline.js';
 import { addWhy } from './why.js';
@@ -15,7 +17,7 @@ const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(version)
   .exitOverride();
-for (const add of [addAnalyze, addWhy, addTimeline]) add(program);
+for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport]) add(program);
 withExamples(
   program,
   '                          # every hook and incident in your home folder',

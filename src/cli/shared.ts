@@ -1,6 +1,9 @@
 import { once } from 'node:events';
+import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { toJson } from '../reports/plain-text.js';
+import { type Footing, InputError } from '../index.js';
+import { describeError, errorCode } from '../model/errors.js';
+import { plain, toJson } from '../reports/plain-text.js';
 import type { ScreenOptions } from '../reports/terminal/screen.js';
 
 export const EXIT = { answered: 0, finding: 1, badInput: 2, notEnoughEvidence: 3 } as const;
@@ -21,7 +24,8 @@ export function readsLogs(command: Command): Command {
     .option('--since <time>', 'from this time on: 14:30, "2026-12-25 14:30", 2h')
     .option('--until <time>', 'up to this time')
     .option('--session <id>', 'one session: its id, the start of its id, or "last"')
-    .optionsGroup('Options:');
+    .optionsGroup('Options:')
+    .option('--show-secrets', 'do not mask keys, tokens and passwords');
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {
@@ -44,6 +48,22 @@ export function screenOptions(): ScreenOptions {
 
 export async function write(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+/** Writes a file that the user asked for, unless it is part of the evidence. With `wx`, no existing file is replaced. */
+export function saveOutput(file: string, text: string, { sources }: Footing, flag: 'w' | 'wx' = 'w'): void {
+  const isSame = (other: string): boolean =>
+    existsSync(file) && existsSync(other) && realpathSync(other) === realpathSync(file);
+  if (sources.some(({ file: other, status }) => status !== 'skipped' && isSame(other)))
+    throw new InputError(`${file} is one of the logs that were read. Choose another name.`);
+  try {
+    writeFileSync(file, text, { flag });
+  } catch (error) {
+    throw new InputError(
+      `cannot write ${file}: ${errorCode(error) === 'EEXIST' ? 'it exists already' : describeError(error)}`,
+    );
+  }
+  process.stderr.write(`Wrote ${plain(file)}\n`);
 }
 
 export function writeJson(value: unknown): Promise<void> {

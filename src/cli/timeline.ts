@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { timeline, type TimelineEvent, type TimelineOptions } from '../index.js';
+import { chromeTrace } from '../reports/chrome-trace.js';
 import { csv, type EventFormat, jsonLines } from '../reports/event-formats.js';
 import { plain } from '../reports/plain-text.js';
 import { readsLogs, screenOptions, wholeNumber, withExamples, write, writeJson } from './shared.js';
@@ -11,7 +12,7 @@ interface Flags extends TimelineOptions {
   json?: boolean;
 }
 
-const STREAMED: Record<string, () => EventFormat> = { jsonl: jsonLines, csv };
+const STREAMED: Record<string, () => EventFormat> = { jsonl: jsonLines, csv, trace: chromeTrace };
 
 export function addTimeline(program: Command): void {
   const command = readsLogs(program.command('timeline').description('list what happened, event by event'))
@@ -38,6 +39,7 @@ export function addTimeline(program: Command): void {
     'timeline --session last',
     'timeline --kind hook,timer --since 14:00',
     'timeline --format csv > events.csv',
+    'timeline --format trace > trace.json   # for ui.perfetto.dev',
   );
 }
 

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { why, type WhyOptions } from '../index.js';
-import { readsLogs, screenOptions, wholeNumber, withExamples, write, writeJson } from './shared.js';
+import { InputError, predict, why, type WhyOptions } from '../index.js';
+import { toJson } from '../reports/plain-text.js';
+import { readsLogs, saveOutput, screenOptions, wholeNumber, withExamples, write, writeJson } from './shared.js';
 
 export function addWhy(program: Command): void {
   const command = readsLogs(
@@ -15,16 +16,33 @@ export function addWhy(program: Command): void {
     .option('--prompt <text>', 'only turns whose prompt contains this')
     .option('--tool <name>', 'only calls to this tool')
     .option('--limit <n>', 'how many occasions --json lists in full (default: 200)', wholeNumber)
+    .option(
+      '--predict [file]',
+      'write the prediction that would confirm the diagnosis after its remedy (default: to standard output)',
+    )
     .option('--json', 'print one JSON document')
-    .action(async (what: string, paths: string[], options: WhyOptions & { json?: boolean }) => {
-      const result = await why(what, { ...options, paths });
-      if (options.json) await writeJson(result);
-      else await write((await import('../reports/terminal/why.js')).renderWhy(result, screenOptions()));
-    });
+    .action(
+      async (what: string, paths: string[], options: WhyOptions & { json?: boolean; predict?: string | true }) => {
+        const result = await why(what, { ...options, paths });
+        if (options.predict) {
+          if (result.hooks.length === 0 && !options.hook)
+            throw new InputError(`no hook matches "${what}", so there is nothing to predict.`);
+          const text =
+            options.json && options.predict === true
+              ? `${toJson(predict(result), 2)}\n`
+              : (await import('../reports/prediction-file.js')).renderPredictions(predict(result), result.summary);
+          if (options.predict === true) return write(text);
+          saveOutput(options.predict, text, result, 'wx');
+        }
+        if (options.json) await writeJson(result);
+        else await write((await import('../reports/terminal/why.js')).renderWhy(result, screenOptions()));
+      },
+    );
   withExamples(
     command,
     'why notify',
     'why notify --around 14:30',
+    'why notify --predict fix.yaml',
     'why Stop --hook notify.sh --session last --turn 2',
     'why PreToolUse --hook guard --tool Bash project.log',
   );

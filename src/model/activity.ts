@@ -33,7 +33,7 @@ export interface Session {
   parent?: Session;
   /** For a subagent, its type. */
   agent?: string;
-  /** Events that the host can show in general, but not in the files that this session left. */
+  /** Hook events and kinds of timeline event that the host can show in general, but not in this session's files. */
   unobserved?: string[];
 }
 
@@ -92,6 +92,8 @@ export interface Occasion {
   runs: Run[];
   /** The sources record every start of a hook here, so that no run means no attempt. */
   logsEverySpawn: boolean;
+  /** When the hook would have run, if that is not the time of the last step. */
+  dueAt?: number;
   /** A subagent's own prompt or turn end, which only a question about that subagent includes. */
   isPrivate?: boolean;
   /** More log could still change the fate. */

@@ -183,3 +183,83 @@ export type IncidentResult = z.infer<typeof incidentSchema>;
 export type HookSummary = z.infer<typeof hookSummarySchema>;
 export type AnalysisResult = z.infer<typeof analysisSchema>;
 export type TimelineEvent = z.infer<typeof timelineEventSchema>;
+
+const counterexampleSchema = whereabouts.extend({
+  summary: z.string(),
+  /** The closed gate that explains it, where one does. */
+  gate: gate.nullable(),
+  cause: cause.nullable(),
+  explanation: z.string().nullable(),
+  evidence: z.array(evidenceSchema),
+});
+
+export const checkSchema = footingSchema.extend({
+  predictions: z.array(
+    z.object({
+      claim: z.string(),
+      result: z.enum(['held', 'refuted', 'inconclusive', 'untested']),
+      summary: z.string(),
+      /** Cancelled trials are not among them. */
+      trials: z.number(),
+      confirmed: z.number(),
+      refuting: z.number(),
+      undecided: z.number(),
+      cancelled: z.number(),
+      delaysMs: z.object({ min: z.number(), median: z.number(), max: z.number() }).nullable(),
+      /** The first 20 of the `refuting` trials. */
+      counterexamples: z.array(counterexampleSchema),
+    }),
+  ),
+});
+
+const LANES = ['process', 'turn', 'state', 'tool', 'hook', 'history', 'timer', 'task'] as const;
+
+/** A bar or, when `from` equals `to`, a point. Its times are epoch milliseconds. */
+const swimlaneItemSchema = z.object({
+  lane: z.enum(LANES),
+  /** The id of its session or, in the process lane, of its process. */
+  owner: z.string(),
+  from: z.number(),
+  to: z.number(),
+  label: z.string(),
+  detail: z.string().optional(),
+  /** `missed`: due and not fired, and an incident. `skipped`: not fired, as one would expect. */
+  status: z.enum(['plain', 'waiting', 'fired', 'failed', 'missed', 'skipped', 'unknown']),
+  /** Indexes into the swimlane's `lines`. */
+  lines: z.array(z.number()),
+});
+
+export const reportSchema = analysisSchema.extend({
+  swimlane: z.object({
+    sessions: z.array(
+      z.object({ id: z.string(), host: z.string(), parent: z.string().optional(), processes: z.array(z.string()) }),
+    ),
+    items: z.array(swimlaneItemSchema),
+    files: z.array(z.string()),
+    /** An index into `files`, a line number, and the text. */
+    lines: z.array(z.tuple([z.number(), z.number(), z.string()])),
+    leftOut: z.string().nullable(),
+  }),
+  ledger: z.array(
+    z.object({
+      topic: z.string(),
+      claims: z.array(
+        z.object({
+          claim: z.string(),
+          owner: z.string(),
+          sinks: z.array(z.string()),
+          evidence: z.array(evidenceSchema),
+          unproven: z.string().nullable(),
+        }),
+      ),
+    }),
+  ),
+});
+
+export type CheckResult = z.infer<typeof checkSchema>;
+export type PredictionResult = CheckResult['predictions'][number];
+export type Counterexample = z.infer<typeof counterexampleSchema>;
+export type ReportResult = z.infer<typeof reportSchema>;
+export type Swimlane = ReportResult['swimlane'];
+export type SwimlaneItem = z.infer<typeof swimlaneItemSchema>;
+export type LedgerTopic = ReportResult['ledger'][number];

@@ -9,7 +9,7 @@ export class Clock {
   readonly spansDays: boolean;
 
   constructor({ zone, span }: Pick<Footing, 'zone' | 'span'>) {
-    this.zone = zone.name === Zone.local().name ? Zone.local() : Zone.named(zone.name);
+    this.zone = zone.name === 'local time' ? Zone.local() : Zone.named(zone.name);
     this.spansDays = span !== null && this.date(span.from) !== this.date(span.to);
   }
 

@@ -1,5 +1,5 @@
 import { COMMON_FIELDS } from '../model/events.js';
-import type { Evidence, Footing, TimelineEvent, Whereabouts } from '../model/schemas.js';
+import type { AnalysisResult, Evidence, Footing, TimelineEvent, Whereabouts } from '../model/schemas.js';
 import { count, formatDuration, hookName, shorten } from '../model/wording.js';
 import type { Clock } from './clock.js';
 
@@ -89,4 +89,28 @@ export function describeFooting({ sources, span, zone, notes }: Footing, clock: 
       `${count(puzzlingCount, 'line was', 'lines were')} not understood, such as ${some(puzzling.map((source) => `${name(source)}:${source.notUnderstoodLines?.[0]}`))}.`,
     ...notes,
   ].filter((line) => line !== false);
+}
+
+export const VERDICT_LABELS = {
+  fired: 'FIRED',
+  failed: 'FAILED',
+  'not-fired': 'NOT FIRED',
+  unknown: 'UNKNOWN',
+  mixed: 'MIXED',
+} as const;
+
+/** The time from the step before, such as "+40 s"; empty for the first. */
+export function gapBefore(chain: { at: string }[], index: number): string {
+  return index === 0
+    ? ''
+    : `+${formatDuration(Math.max(0, Date.parse(chain[index]!.at) - Date.parse(chain[index - 1]!.at)))}`;
+}
+
+export function describeTotals({ hooks, totals }: Pick<AnalysisResult, 'hooks' | 'totals'>, incidents: number): string {
+  const activity = [
+    count(totals.sessions, 'session'),
+    count(totals.turns, 'turn'),
+    count(totals.spawns, 'hook run'),
+  ].join(', ');
+  return `${count(hooks.length, 'hook')}, ${incidents === 0 ? 'no incidents' : count(incidents, 'incident')} (${activity})`;
 }

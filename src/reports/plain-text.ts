@@ -18,3 +18,10 @@ export function toJson(value: unknown, indent?: number): string {
     (character) => `\\u00${character.charCodeAt(0).toString(16)}`,
   );
 }
+
+/** Text for XML or HTML, in content or in a quoted attribute. */
+export function escapeXml(text: string): string {
+  return plain(text)
+    .replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`)
+    .replace(/[\ufffe\uffff]|\p{Cs}/gu, '\ufffd');
+}

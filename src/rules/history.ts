@@ -10,6 +10,7 @@ export interface PastRun {
 /** When and where each hook has run, which shows what the settings were at other times. */
 export class RunHistory {
   private readonly all = new Map<string, PastRun[]>();
+  private readonly subjects = new Map<string, Set<string | undefined>>();
   private readonly byProcess = new Map<Process, Map<string, PastRun[]>>();
 
   constructor(occasions: readonly Occasion[]) {
@@ -31,6 +32,13 @@ export class RunHistory {
   /** Every run of the hook, in time order. */
   runsOf(hook: Hook): readonly PastRun[] {
     return this.all.get(hook.key) ?? [];
+  }
+
+  /** The tool names, sources and the like for which the hook is seen to run. */
+  subjectsOf(hook: Hook): Set<string | undefined> {
+    if (!this.subjects.has(hook.key))
+      this.subjects.set(hook.key, new Set(this.runsOf(hook).map(({ occasion }) => occasion.subject)));
+    return this.subjects.get(hook.key)!;
   }
 
   runsIn(hook: Hook, process: Process | undefined): readonly PastRun[] {

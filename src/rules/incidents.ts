@@ -1,4 +1,5 @@
 import { lastStep } from '../model/activity.js';
+import { unseenMatcher } from './common/matchers.js';
 import { type Finding, isExpected, isSkip, type Judgement } from './engine.js';
 
 /** Verdicts that the user would not expect, all of one hook and one rule. */
@@ -26,6 +27,7 @@ export class IncidentCollector {
       this.absentUntil.set(hook.key, Math.max(timeOf(judgement), this.absentUntil.get(hook.key) ?? -Infinity));
     }
     if (isExpected(deciding) || (isSkip(judgement) && deciding.rule.gate !== 'config')) return;
+    if (judgement.findings.some(({ rule }) => rule === unseenMatcher)) return;
     const key = `${hook.key}\0${deciding.rule.id}\0${judgement.run?.exitCode}`;
     const group = this.groups.get(key);
     if (group) group.judgements.push(judgement);

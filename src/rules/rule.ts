@@ -74,6 +74,10 @@ export interface HostRules {
   rules: readonly Rule[];
   /** How to make the host record a run next time, as sentences. */
   captureAdvice: string;
+  /** The part of the host that answers for each gate, for the evidence ledger. */
+  components: Record<Gate, string>;
+  /** What none of the host's files can show, as noun phrases. */
+  blindSpots: readonly string[];
   matches(declaration: Declaration, subject: string, event: string): boolean;
 }
 

@@ -35,6 +35,8 @@ export class Source {
   format = '';
   /** It has no lines to quote. */
   isBinary = false;
+  /** Its lines hold what the user and the model said. */
+  holdsConversation = false;
   coverage = noCoverage();
   /** Line numbers with their byte offsets, one per chunk, so that an excerpt needs no scan from the top. */
   readonly landmarks: { line: number; offset: number }[] = [];

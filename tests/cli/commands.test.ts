@@ -108,6 +108,6 @@ it('prints what the README says it does', () => {
   expect(examples.length).toBeGreaterThan(0);
   for (const [, command, shown] of examples) {
     const printed = hookwhy(command.split(' ')).stdout.replaceAll('\\', '/');
-    for (const part of shown.split('…\n\n')) expect(printed).toContain(part.replaceAll('\\', '/'));
+    expect(printed).toContain(shown.replaceAll('\\', '/'));
   }
 });

@@ -10,7 +10,7 @@ const kindsAt = (events, kind) => events.filter((event) => event.kind === kind).
 describe('the timeline of idle-chain', async () => {
   const events = await eventsOf({ home: homeOf('codebuddy/idle-chain') });
 
-  it('fits the schema', () => expect(events.map((event) => timelineEventSchema.parse(event))).toHaveLength(161));
+  it('fits the schema', () => expect(events.map((event) => timelineEventSchema.parse(event))).toHaveLength(163));
 
   it('ties each spawn to its event and turn', () => {
     expect(events.filter(({ kind }) => kind === 'hook.spawned').map(({ event, turn }) => `${event} ${turn}`)).toEqual([

@@ -24,6 +24,7 @@ const HOOKS_PREFIX = '[DEBUG] hooks: ';
 
 export async function readDebugFile(source: Source, options: ReadOptions): Promise<DebugFile> {
   const debug: DebugFile = { session: basename(source.file, '.txt'), runs: new Map(), skips: [] };
+  source.holdsConversation = true;
   const running: DebugRun[] = [];
   let input: Pick<DebugRun, 'event' | 'callId'> = {};
   await readLines(

@@ -57,7 +57,7 @@ function expire(session: SessionState): Dispatch | undefined {
   const timer = session.timer!;
   const step = stepAt({ ...timer.setBy, at: timer.dueAt }, 'the idle timer ran out', true);
   const isIdle = session.state === 'idle';
-  process.emit('timer.expired', step, { timer: 'idle', idle: isIdle }, session);
+  process.emit('timer.expired', step, { timer: 'idle', idle: isIdle, durationMs: IDLE_MS }, session);
   if (!isIdle) {
     timer.dueAt += IDLE_MS;
     return undefined;
@@ -102,6 +102,17 @@ function addIdleOccasion(session: SessionState, fate: string, step: Step): Occas
   occasion.steps = [turn?.ended, restart, lastWrite, step].filter((each) => each !== undefined);
   occasion.subject = IDLE_PROMPT;
   occasion.fate = fate;
+  if (fate.startsWith('idle-')) {
+    const { dueAt } = timer!;
+    if (fate !== 'idle-superseded') occasion.dueAt = dueAt;
+    const reason = fate === 'idle-superseded' ? 'superseded' : 'process exited';
+    process.emit(
+      'timer.cancelled',
+      stepAt(step, '', true),
+      { timer: 'idle', reason, durationMs: IDLE_MS - (dueAt - step.at) },
+      session,
+    );
+  }
   if (turn) turn.idle = occasion;
   return occasion;
 }

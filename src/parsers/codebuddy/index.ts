@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { EVENT_KINDS } from '../../model/events.js';
 import { isFolder } from '../../sources/files.js';
 import type { Source } from '../../sources/source.js';
 import type { HostReader, ReadContext } from '../common/reader.js';
@@ -70,6 +71,10 @@ export const codebuddyReader: HostReader = {
     return /[\\/]tool-results[\\/]/.test(path) ? 'the output of a tool' : undefined;
   },
   detect,
+  shows(format) {
+    if (format === 'engine-log') return EVENT_KINDS.filter((kind) => kind !== 'prewarm.spawned');
+    return format === 'daemon-log' ? ['prewarm.spawned'] : [];
+  },
   matches,
   async read(sources, context) {
     const roots = sources.map(({ file }) => context.home && folderOf(file, context.home));

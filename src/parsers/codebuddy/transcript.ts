@@ -44,6 +44,7 @@ export interface Transcript {
 }
 
 export async function readTranscript(source: Source, options: ReadOptions): Promise<Transcript> {
+  source.holdsConversation = true;
   const isSubagent = /[\\/]subagents[\\/][^\\/]+$/.test(source.file);
   const transcript: Transcript = { session: '', isSubagent, messages: [], calls: [], times: new Map(), matched: 0 };
   await readJsonLines(

@@ -1,3 +1,4 @@
+import type { EventKind } from '../../model/events.js';
 import type { Config, Declaration } from '../../model/hooks.js';
 import type { EventContract } from '../../model/host.js';
 import type { Home } from '../../sources/home.js';
@@ -41,6 +42,8 @@ export interface HostReader {
   skipReason?(path: string): string | undefined;
   /** The name of the format, if the start of this file is in one of the host's. */
   detect(head: string, path: string): string | undefined;
+  /** The kinds of event that a source of this format records without fail, so that their absence means something. */
+  shows(format: string): readonly EventKind[];
   /** Reads all the sources of one home into the timeline. */
   read(sources: Source[], context: ReadContext): Promise<void>;
   /** The hooks of one project as the files are today, for when no log names a project. */

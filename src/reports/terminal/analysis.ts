@@ -1,28 +1,19 @@
 import type { AnalysisResult, HookSummary } from '../../model/schemas.js';
-import { count, formatDuration } from '../../model/wording.js';
+import { formatDuration } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { groupIncidents, type IncidentGroup } from '../incident-groups.js';
-import { describePlace, describeWhereabouts } from '../phrases.js';
+import { describePlace, describeTotals, describeWhereabouts, VERDICT_LABELS } from '../phrases.js';
 import { plain } from '../plain-text.js';
-import { VERDICT_LABELS, writeFooting, writeWarnings } from './parts.js';
+import { writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
 
 export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): string {
   const screen = new Screen(options);
   const clock = new Clock(result);
   writeWarnings(screen, result);
-  const { hooks, totals } = result;
+  const { hooks } = result;
   const incidents = groupIncidents(result.incidents);
-  const activity = [
-    count(totals.sessions, 'session'),
-    count(totals.turns, 'turn'),
-    count(totals.spawns, 'hook run'),
-  ].join(', ');
-  screen.paragraph(
-    `${count(hooks.length, 'hook')}, ${incidents.length === 0 ? 'no incidents' : count(incidents.length, 'incident')} (${activity})`,
-    '',
-    'bold',
-  );
+  screen.paragraph(describeTotals(result, incidents.length), '', 'bold');
   screen.raw();
   if (hooks.length > 0) writeHooks(screen, hooks);
   else screen.paragraph('No hook is declared in the settings that could be seen, and none ran.');

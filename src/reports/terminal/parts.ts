@@ -4,14 +4,6 @@ import { describeFooting, describePlace, trimExcerpt } from '../phrases.js';
 import { plain } from '../plain-text.js';
 import { pad, type Screen, type Tone } from './screen.js';
 
-export const VERDICT_LABELS = {
-  fired: 'FIRED',
-  failed: 'FAILED',
-  'not-fired': 'NOT FIRED',
-  unknown: 'UNKNOWN',
-  mixed: 'MIXED',
-} as const;
-
 const STATUS_MARKS: Record<GateResult['status'], [string, Tone]> = {
   pass: ['✓', 'fired'],
   fail: ['✗', 'failed'],

@@ -1,8 +1,8 @@
 import type { OccasionResult, WhyResult } from '../../model/schemas.js';
 import { capitalise, count } from '../../model/wording.js';
 import { Clock } from '../clock.js';
-import { describeWhereabouts } from '../phrases.js';
-import { VERDICT_LABELS, writeChecklist, writeEvidence, writeFooting, writeWarnings } from './parts.js';
+import { describeWhereabouts, VERDICT_LABELS } from '../phrases.js';
+import { writeChecklist, writeEvidence, writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions } from './screen.js';
 
 type Outcome = WhyResult['outcomes'][number];

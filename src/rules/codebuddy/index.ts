@@ -16,6 +16,23 @@ export const codebuddyRules: HostRules = {
   events: EVENTS,
   matches,
   captureAdvice: 'Run the host with --debug, which writes each dispatch to debug/SESSION.txt.',
+  components: {
+    config: 'SettingsManager and plugin loader',
+    enabled: 'Setting sources and plugin switches',
+    event: 'Session run loop',
+    dispatch: 'SessionHookManager',
+    matcher: 'HookManager',
+    spawn: 'HookExecutor and the shell',
+    completion: 'The hook itself',
+    effect: 'The caller of the hook',
+  },
+  blindSpots: [
+    'which hooks a process had loaded',
+    'what a hook printed on standard output',
+    'the end of a detached hook',
+    'lines that a killed process still had in its buffer',
+    'what the terminal or the desktop app displayed',
+  ],
   rules: [
     ...COMMON_SETTINGS_RULES,
     ...SETTINGS_RULES,

@@ -39,6 +39,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/idle-process-exited', {
     fate: 'idle-process-exited',
+    isInferred: true,
     cause: 'process-exited',
     message: '{story}',
     remedy:

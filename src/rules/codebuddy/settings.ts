@@ -1,4 +1,4 @@
-import { lastStep } from '../../model/activity.js';
+import { lastStep, RAISED } from '../../model/activity.js';
 import { changeBetween } from '../history.js';
 import { defineRule, findFact, tripOn } from '../rule.js';
 
@@ -35,12 +35,12 @@ export const SETTINGS_RULES = [
     remedy: 'Correct the file, if that has not been done since.',
     log({ hook, declaration, occasion, history }) {
       const { at } = lastStep(occasion);
-      // A hook that has since been removed could have been in any file, so it is enough that this process used to run it.
+      // Without a declaration it could be in any file, so what counts is that the process ran it until that file broke.
+      const firstRunAt = history.runsIn(hook, occasion.process)[0]?.run.start.at ?? Infinity;
+      const brokeAt = (scope: unknown): number =>
+        findFact(occasion.process?.facts, 'scope-unreadable', (values) => values.scope === scope)!.at!;
       const isIn = (scope: unknown): boolean =>
-        declaration
-          ? scope === declaration.scope
-          : (history.runsIn(hook, occasion.process)[0]?.run.start.at ?? Infinity) < at &&
-            occasion.config.unseen.length === 0;
+        declaration ? scope === declaration.scope : firstRunAt < brokeAt(scope) && occasion.fate === RAISED;
       const isInForce = (failedAt: number): boolean =>
         failedAt > at - CACHE_MS - 1000 && failedAt < at + 1000 && !changeBetween(occasion, failedAt, at);
       return tripOn(

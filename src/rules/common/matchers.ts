@@ -36,7 +36,19 @@ export const invalidMatcher = defineRule('common/matcher-invalid', {
   },
 });
 
+export const unseenMatcher = defineRule('common/matcher-unseen', {
+  unknown: 'matcher',
+  message:
+    'it is never seen to run for {subject}, and without its settings nothing shows whether its matcher takes that',
+  remedy: 'Name the home folder with --home, the project with --project, or the file with --settings.',
+  log({ hook, declaration, occasion: { subject }, history }) {
+    const subjects = declaration || subject === undefined ? undefined : history.subjectsOf(hook);
+    return subjects?.size && !subjects.has(subject) ? {} : undefined;
+  },
+});
+
 export const MATCHER_RULES = [
+  unseenMatcher,
   defineRule('common/matcher-is-permission-rule', {
     cause: 'matcher-mismatch',
     message: 'its matcher "{matcher}" is a permission rule, but a matcher sees only the name of the tool',

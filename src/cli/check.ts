@@ -1,0 +1,102 @@
+import { type Command, Option } from 'commander';
+import { type AnalyzeOptions, check, EVENT_FIELDS, InputError, type PredictionFile } from '../index.js';
+import { EXIT, readsLogs, screenOptions, withExamples, write, writeJson } from './shared.js';
+
+const FORMS = ['whenever', 'unless', 'expect', 'never', 'count', 'verdict'] as const;
+
+interface Flags extends AnalyzeOptions, Partial<Record<Exclude<(typeof FORMS)[number], 'unless'>, string>> {
+  unless?: string[];
+  claim?: string;
+  format: string;
+  json?: boolean;
+}
+
+export function addCheck(program: Command): void {
+  const command = readsLogs(
+    program
+      .command('check')
+      .description('test predictions against the logs')
+      .argument('[file]', 'a YAML or JSON file of predictions; leave it out if you give one in flags'),
+  )
+    .addOption(new Option('--format <format>', 'how to print the results').choices(['text', 'junit']).default('text'))
+    .addOption(new Option('--json', 'print one JSON document').conflicts('format'))
+    .optionsGroup('One prediction in flags, each as "KIND FIELD=VALUE …":')
+    .option('--whenever <selector>', 'each matching event is a trial')
+    .option(
+      '--unless <selector>',
+      'a later event that cancels a trial; can be repeated',
+      (text: string, earlier: string[] = []) => [...earlier, text],
+    )
+    .option('--expect <selector>', 'what must follow, with within= and perhaps after=')
+    .option('--never <selector>', 'no event may match')
+    .option('--count <selector>', 'how many must match, with atLeast=, atMost= or exactly=')
+    .option('--verdict <fields>', 'the verdict of each occasion, such as "hook=notify is=fired"')
+    .option('--claim <text>', 'the prediction in your own words')
+    .action(async (file: string | undefined, paths: string[], flags: Flags) => {
+      const inFlags = fromFlags(flags);
+      if (!inFlags && file === undefined)
+        throw new InputError(
+          'name a file of predictions, or give one in flags such as --never. See hookwhy check --help.',
+        );
+      const result = await check(inFlags ?? file!, {
+        ...flags,
+        paths: inFlags && file !== undefined ? [file, ...paths] : paths,
+      });
+      if (flags.json) await writeJson(result);
+      else if (flags.format === 'junit') await write((await import('../reports/junit.js')).renderJunit(result));
+      else await write((await import('../reports/terminal/check.js')).renderCheck(result, screenOptions()));
+      const results = result.predictions.map((prediction) => prediction.result);
+      process.exitCode = results.includes('refuted')
+        ? EXIT.finding
+        : results.every((each) => each === 'held')
+          ? EXIT.answered
+          : EXIT.notEnoughEvidence;
+    });
+  withExamples(
+    command,
+    'check predictions.yaml',
+    'check --never "hook.ended hook=guard.sh cause=timeout" --since 2h',
+    'check --whenever turn.ended --expect "hook.spawned hook=notify within=2s"',
+    'check predictions.yaml --format junit > hooks.xml',
+  );
+  command.addHelpText(
+    'after',
+    `\nKinds and their fields:\n${Object.entries(EVENT_FIELDS)
+      .map(([kind, fields]) => `  ${kind.padEnd(19)}${fields.join(' ')}`.trimEnd())
+      .join('\n')}`,
+  );
+}
+
+function fromFlags(flags: Flags): PredictionFile | undefined {
+  const given = FORMS.filter((form) => flags[form] !== undefined);
+  if (given.length === 0) return undefined;
+  const claim =
+    flags.claim ?? given.flatMap((form) => [flags[form]].flat().map((text) => `${form} ${text}`)).join(', ');
+  const parts = given.map((form) => [
+    form,
+    form === 'unless' ? flags.unless!.map(parseSelector) : parseSelector(flags[form]!),
+  ]);
+  return { predictions: [{ claim, ...(Object.fromEntries(parts) as object) }] };
+}
+
+/** `KIND name=value name="two words"`. The library checks the names and values. */
+function parseSelector(text: string): Record<string, unknown> {
+  const words = [...text.matchAll(/(?:(\w+)[=:] ?)?("[^"]*"|'[^']*'|[^\s"']+)/g)];
+  return Object.fromEntries(
+    words.map(([, name, written = ''], index) => {
+      if (!name && index > 0) throw new InputError(`"${written}" in "${text}" is not of the form name=value.`);
+      const value = /^["']/.test(written) ? written.slice(1, -1) : written.replace(/,$/, '');
+      const isText = ['hook', 'session', 'prompt', 'command'].includes(name ?? '');
+      const typed = isText
+        ? value
+        : /^\d+$/.test(value)
+          ? Number(value)
+          : value === 'true' || value === 'false'
+            ? value === 'true'
+            : name === 'except'
+              ? value.split(',')
+              : value;
+      return [name ?? 'kind', typed];
+    }),
+  );
+}

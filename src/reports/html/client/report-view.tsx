@@ -1,0 +1,115 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { ReportResult } from '../../../model/schemas.js';
+import { count } from '../../../model/wording.js';
+import { Clock } from '../../clock.js';
+import { groupIncidents } from '../../incident-groups.js';
+import { describeFooting } from '../../phrases.js';
+import { plain } from '../../plain-text.js';
+import { Incidents } from './incidents.js';
+import { LinesPanel, type Selection } from './lines-panel.js';
+import { type Focus, SwimlaneView } from './swimlane-view.js';
+import { HookTable, Ledger } from './tables.js';
+
+const SECTIONS = { incidents: 'Incidents', swimlane: 'Swimlane', hooks: 'Hooks', ledger: 'Evidence ledger' };
+
+export function Report({ report }: { report: ReportResult }): JSX.Element {
+  const clock = useMemo(() => new Clock(report), [report]);
+  const incidents = useMemo(() => groupIncidents(report.incidents), [report]);
+  const [selection, select] = useState<Selection>();
+  const [focus, setFocus] = useState<Focus>();
+  const [isDark, setDark] = useState(() => matchMedia('(prefers-color-scheme: dark)').matches);
+  useLayoutEffect(() => void (document.documentElement.dataset.theme = isDark ? 'dark' : 'light'), [isDark]);
+
+  const { hooks, totals, span, zone, warnings } = report;
+  const sum = (name: keyof (typeof hooks)[number]['counts']): number =>
+    hooks.reduce((total, { counts }) => total + counts[name], 0);
+  const figures = [
+    ['fired', 'fired', sum('fired')],
+    ['failed', 'failed', sum('failed')],
+    ['not-fired', 'not fired', sum('notFired')],
+    ['unknown', 'unknown', sum('unknown')],
+  ] as const;
+  const period =
+    span &&
+    `${clock.format(span.from, 'yyyy-MM-dd HH:mm')} to ${clock.format(span.to, clock.spansDays ? 'yyyy-MM-dd HH:mm' : 'HH:mm')} ${zone.name}`;
+
+  return (
+    <div class={selection ? 'report with-panel' : 'report'}>
+      <nav aria-label="Sections">
+        <strong>hookwhy</strong>
+        {Object.entries(SECTIONS).map(([id, title]) => (
+          <a
+            key={id}
+            href={`#${id}`}
+            onClick={(event) => (event.preventDefault(), document.getElementById(id)?.scrollIntoView())}
+          >
+            {title}
+          </a>
+        ))}
+        <button onClick={() => setDark(!isDark)}>{isDark ? 'Light' : 'Dark'} theme</button>
+      </nav>
+      <main>
+        <header>
+          <div>
+            <h1>
+              {incidents.length === 0 ? 'No incidents' : count(incidents.length, 'incident')} among{' '}
+              {count(hooks.length, 'hook')}
+            </h1>
+            <p class="soft">
+              {[
+                period,
+                count(totals.sessions, 'session'),
+                count(totals.turns, 'turn'),
+                count(totals.spawns, 'hook run'),
+              ]
+                .filter(Boolean)
+                .join(' · ')}
+            </p>
+          </div>
+          <dl class="figures">
+            {figures.map(([verdict, name, value]) => (
+              <div key={name} class={value > 0 ? verdict : 'soft'}>
+                <dd>{value.toLocaleString('en')}</dd>
+                <dt>{name}</dt>
+              </div>
+            ))}
+          </dl>
+        </header>
+        {warnings.map((warning) => (
+          <p key={warning} class="notice">
+            {plain(warning)}
+          </p>
+        ))}
+        <section id="incidents">
+          <h2>{SECTIONS.incidents}</h2>
+          <Incidents
+            incidents={incidents}
+            swimlane={report.swimlane}
+            clock={clock}
+            onSelect={select}
+            onFocus={setFocus}
+          />
+        </section>
+        <section id="swimlane">
+          <h2>{SECTIONS.swimlane}</h2>
+          <SwimlaneView swimlane={report.swimlane} clock={clock} isDark={isDark} focus={focus} onSelect={select} />
+        </section>
+        <section id="hooks">
+          <h2>{SECTIONS.hooks}</h2>
+          <HookTable hooks={hooks} />
+        </section>
+        <section id="ledger">
+          <h2>{SECTIONS.ledger}</h2>
+          <Ledger ledger={report.ledger} onSelect={select} />
+        </section>
+        <footer class="soft">
+          {describeFooting(report, clock).map((line) => (
+            <p key={line}>{plain(line)}</p>
+          ))}
+        </footer>
+      </main>
+      <LinesPanel selection={selection} onClose={() => select(undefined)} />
+    </div>
+  );
+}

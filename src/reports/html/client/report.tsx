@@ -1,0 +1,7 @@
+import { render } from 'preact';
+import type { ReportResult } from '../../../model/schemas.js';
+import { Report } from './report-view.js';
+import './report.css';
+
+const report = JSON.parse(document.getElementById('report')!.textContent) as ReportResult;
+render(<Report report={report} />, document.getElementById('app')!);

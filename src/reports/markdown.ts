@@ -1,0 +1,98 @@
+import type { Evidence, ReportResult } from '../model/schemas.js';
+import { capitalise, shorten } from '../model/wording.js';
+import { Clock } from './clock.js';
+import { groupIncidents, type IncidentGroup } from './incident-groups.js';
+import {
+  describeFooting,
+  describePlace,
+  describeTotals,
+  describeWhereabouts,
+  gapBefore,
+  trimExcerpt,
+  VERDICT_LABELS,
+} from './phrases.js';
+import { plain } from './plain-text.js';
+
+/** Text that no Markdown reader takes for markup, a table border, a link or a mention. */
+function text(raw: string): string {
+  return plain(raw)
+    .replace(/[\\`*_[\]|~$#!]|^[-+=]|(?<=^\d+)[.)]/g, '\\$&')
+    .replace(/[<>&@]|:(?=\/\/)|(?<=www)\./g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A quoted Mermaid label. All but the plainest characters become Mermaid's own entities. */
+function label(raw: string): string {
+  return `"${plain(raw).replace(/[^\p{L}\p{N} .,+'/-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
+}
+
+function table(head: string[], rows: string[][]): string {
+  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+}
+
+const briefPlace = ({ file, line }: Evidence): string =>
+  text(describePlace({ file: file.split(/[\\/]/).at(-1)!, line }));
+
+function page(title: string, report: ReportResult, sections: string[]): string {
+  const intro = [...report.warnings, describeTotals(report, groupIncidents(report.incidents).length)].map(text);
+  return `${[`# ${title}`, ...intro, ...sections, '---', text(describeFooting(report, new Clock(report)).join(' '))].join('\n\n')}\n`;
+}
+
+export function renderChainsAsMarkdown(report: ReportResult): string {
+  const clock = new Clock(report);
+  return page(
+    'Hook incidents',
+    report,
+    groupIncidents(report.incidents).flatMap((incident, index) => chainSection(incident, index + 1, clock)),
+  );
+}
+
+function chainSection(incident: IncidentGroup, number: number, clock: Clock): string[] {
+  const { title, verdict, summary, gate, cause, remedy, chain, evidence, latest, count } = incident;
+  const last = latest.at(-1);
+  const outcome = `${VERDICT_LABELS[verdict]} at the ${gate} gate${cause ? `, ${cause}` : ''}`;
+  const diagram = [
+    '```mermaid',
+    'flowchart TD',
+    ...chain.map((step, index) => `  s${index}[${label(`${clock.precise(step.at)} ${step.text}`)}]`),
+    `  outcome{{${label(outcome)}}}`,
+    ...chain.map((_, index) =>
+      index + 1 < chain.length
+        ? `  s${index} -->|${label(gapBefore(chain, index + 1))}| s${index + 1}`
+        : `  s${index} ==> outcome`,
+    ),
+    '```',
+  ];
+  const rows = evidence.map((place) => [
+    briefPlace(place),
+    place.basis,
+    text(shorten(trimExcerpt(place.excerpt ?? ''), 160)),
+  ]);
+  return [
+    `## ${number}. ${text(title)}: ${VERDICT_LABELS[verdict].toLowerCase()}`,
+    text(summary),
+    ...(last ? [text(`${count > 1 ? `${count} times, last at` : 'At'} ${describeWhereabouts(last, clock, 80)}.`)] : []),
+    ...(chain.length > 0 ? [diagram.join('\n')] : []),
+    `**Closed gate:** ${gate}${cause ? ` (${cause})` : ''}. **Remedy:** ${text(remedy)}`,
+    table(['Line', 'Basis', 'Text'], rows),
+  ];
+}
+
+export function renderLedgerAsMarkdown(report: ReportResult): string {
+  return page(
+    'Evidence ledger',
+    report,
+    report.ledger.flatMap(({ topic, claims }) => [
+      `## ${text(topic)}`,
+      table(
+        ['Claim', 'Owner', 'Observed in', 'Lines', 'Unproven'],
+        claims.map(({ claim, owner, sinks, evidence, unproven }) => [
+          text(claim),
+          text(owner),
+          capitalise(sinks.join(', ') || 'nothing'),
+          evidence.map(briefPlace).join(', '),
+          text(unproven ?? 'Nothing'),
+        ]),
+      ),
+    ]),
+  );
+}

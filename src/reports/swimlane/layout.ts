@@ -1,0 +1,134 @@
+import type { Swimlane, SwimlaneItem } from '../../model/schemas.js';
+import { shortId } from '../phrases.js';
+
+type Lane = SwimlaneItem['lane'];
+
+export const LANE_TITLES: Record<Lane, string> = {
+  process: 'process',
+  turn: 'turn',
+  state: 'state',
+  tool: 'tools',
+  hook: 'hooks',
+  history: 'history',
+  timer: 'timer',
+  task: 'tasks',
+};
+
+/** A sign for each status, so that none is told by colour alone. */
+export const STATUS_SIGNS: Record<SwimlaneItem['status'], string> = {
+  plain: '',
+  waiting: '',
+  fired: '✓',
+  failed: '✗',
+  missed: '!',
+  skipped: '-',
+  unknown: '?',
+};
+export const STATUS_WORDS: Record<SwimlaneItem['status'], string> = {
+  plain: '',
+  waiting: '',
+  fired: 'fired',
+  failed: 'failed',
+  missed: 'due, not fired',
+  skipped: 'not due after all',
+  unknown: 'unknown',
+};
+
+export const isProblem = ({ status }: SwimlaneItem): boolean => status === 'failed' || status === 'missed';
+
+export interface Row {
+  lane: Lane | 'session';
+  /** 0 for a main session, 1 for its subagents, and so on. */
+  depth: number;
+  /** False for the further rows that a crowded lane takes. */
+  isFirst: boolean;
+  items: SwimlaneItem[];
+}
+
+const MAX_ROWS_PER_LANE = 12;
+
+/**
+ * Rows for the items: the processes on top, then a band of lanes for each session, with its subagents below it.
+ * Sessions that do not overlap in time share a band. `extentOf` gives the room an item needs, labels and all.
+ */
+export function layOut(
+  items: readonly SwimlaneItem[],
+  sessions: Swimlane['sessions'],
+  extentOf: (item: SwimlaneItem) => [number, number],
+): Row[] {
+  const byOwner = new Map<string, SwimlaneItem[]>();
+  for (const item of items)
+    if (item.lane !== 'process' && !byOwner.get(item.owner)?.push(item)) byOwner.set(item.owner, [item]);
+  const rowsOf = (lane: Lane, depth: number, all: readonly SwimlaneItem[]): Row[] =>
+    pack(
+      all.filter((item) => item.lane === lane),
+      lane === 'hook' ? extentOf : ({ from, to }) => [from, to],
+      MAX_ROWS_PER_LANE,
+    ).map((packed, index) => ({ lane, depth, isFirst: index === 0, items: packed }));
+
+  const bandsOf = (siblings: Swimlane['sessions'], depth: number): Row[] => {
+    const headers = siblings.flatMap((session): SwimlaneItem[] => {
+      const own = byOwner.get(session.id);
+      if (!own) return [];
+      const label = `${session.parent ? 'subagent' : 'session'} ${shortId(session.id)}`;
+      // A timer or a missed hook that outlasts its session does not need a band or a heading of its own.
+      const busy = own.filter((item) => item.lane !== 'timer' && (item.lane !== 'hook' || item.from < item.to));
+      const from = (busy.length > 0 ? busy : own).reduce((min, item) => Math.min(min, item.from), Infinity);
+      const to = busy.reduce((max, item) => Math.max(max, item.to), from);
+      return [
+        {
+          lane: 'turn',
+          owner: session.id,
+          from,
+          to,
+          label,
+          detail: [session.host, ...session.processes].join(', '),
+          status: 'plain',
+          lines: own[0]!.lines.slice(0, 1),
+        },
+      ];
+    });
+    return pack(headers, ({ from, to }) => [from, to], Infinity).flatMap((band) => {
+      const members = new Set(band.map(({ owner }) => owner));
+      const inBand = band.flatMap(({ owner }) => byOwner.get(owner)!);
+      const headings = band.filter(({ from, to }) => from < to || band.length === 1);
+      const lanes = (Object.keys(LANE_TITLES) as Lane[]).flatMap((lane) => rowsOf(lane, depth, inBand));
+      return [
+        { lane: 'session' as const, depth, isFirst: true, items: headings },
+        ...lanes,
+        ...bandsOf(
+          sessions.filter(({ parent }) => members.has(parent ?? '')),
+          depth + 1,
+        ),
+      ];
+    });
+  };
+  const isRoot = ({ parent }: Swimlane['sessions'][number]): boolean => !parent || !byOwner.has(parent);
+  return [...rowsOf('process', 0, items), ...bandsOf(sessions.filter(isRoot), 0)];
+}
+
+/** Puts each item in the first row in which it overlaps nothing. */
+function pack(
+  items: readonly SwimlaneItem[],
+  extentOf: (item: SwimlaneItem) => [number, number],
+  maxRows: number,
+): SwimlaneItem[][] {
+  const rows: { end: number; items: SwimlaneItem[] }[] = [];
+  for (const { item, extent } of items
+    .map((each) => ({ item: each, extent: extentOf(each) }))
+    .sort((a, b) => a.extent[0] - b.extent[0])) {
+    let row = rows.find(({ end }) => end <= extent[0]) ?? (rows.length >= maxRows ? rows.at(-1) : undefined);
+    if (!row) rows.push((row = { end: 0, items: [] }));
+    row.items.push(item);
+    row.end = extent[1];
+  }
+  return rows.map((row) => row.items);
+}
+
+export function titleOf({ lane, isFirst }: Row): string {
+  return lane === 'session' || !isFirst ? '' : LANE_TITLES[lane];
+}
+
+export function captionOf(item: SwimlaneItem): string {
+  return [STATUS_SIGNS[item.status], item.label].filter(Boolean).join(' ');
+}
