@@ -101,6 +101,32 @@ export interface Occasion {
   facts?: Fact[];
 }
 
+/** A subagent's errand, from its spawn to the parent's model reading the result. A missing step was not seen. */
+export interface Delegation {
+  parent: Session;
+  /** The child may have left no session of its own. */
+  childId: string;
+  agent?: string;
+  /** The parent's turn at the spawn. */
+  turn?: number;
+  spawned: Step;
+  /** The child gave its final answer. */
+  completed?: Step;
+  /** The child ended without one: an error or an interruption. */
+  failed?: Step;
+  /** The result reached the parent's mailbox or queue. */
+  mailed?: Step;
+  /** How the parent's last wait after the spawn returned. */
+  wait?: Step & { outcome: 'mailbox' | 'timeout' | 'steer' };
+  /** The parent's last turn ended, with no later one. */
+  parentIdle?: Step;
+  /** The result was put before the parent's model. */
+  delivered?: Step;
+  /** The files would show a completion, or a delivery, if there had been one. */
+  showsCompletion: boolean;
+  showsDelivery: boolean;
+}
+
 export function lastStep({ steps }: Occasion): Step {
   return steps[steps.length - 1]!;
 }

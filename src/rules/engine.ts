@@ -69,7 +69,7 @@ export class GateEngine {
 
   /** Every fault in today's settings that touches this declaration. */
   settingsFindings(hook: Hook, declaration: Declaration, config: Config): Finding[] {
-    return this.findInSettings(this.caseOf(hook, declaration, config, undefined));
+    return this.findInSettings(this.caseOf(hook, declaration, config, undefined), true);
   }
 
   rulesOnFact(kind: string): Rule[] {
@@ -142,7 +142,7 @@ export class GateEngine {
     return rule;
   }
 
-  private findInSettings(subject: Case): Finding[] {
+  private findInSettings(subject: Case, withAdvice = false): Finding[] {
     const { declaration, unseen } = subject;
     const found: Finding[] = [];
     if (!declaration) {
@@ -163,7 +163,7 @@ export class GateEngine {
       const trip = rule.settings(subject as Case & { declaration: Declaration });
       if (trip) found.push({ ...trip, rule });
     }
-    return found;
+    return withAdvice || found.length === 0 ? found : found.filter(({ rule }) => !rule.isAdvice);
   }
 
   /** Settings show the present. A fault in them says nothing of a time at which the hook is seen to work. */

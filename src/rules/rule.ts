@@ -34,6 +34,10 @@ interface Wording {
   isExpected?: boolean;
   /** It rests on what the host must have done, not on a line that says so. */
   isInferred?: boolean;
+  /** It foresees trouble and proves none, so it is for `doctor` alone and never decides a verdict. */
+  isAdvice?: boolean;
+  /** `doctor` mentions it without failing. So it does for a rule that `isExpected`. */
+  isNote?: boolean;
 }
 
 /** A rule closes a gate for a cause, or leaves a gate `unknown`. */

@@ -1,4 +1,13 @@
-import { type Occasion, type Process, RAISED, rootOf, type Run, type Session, type Turn } from '../model/activity.js';
+import {
+  type Delegation,
+  type Occasion,
+  type Process,
+  RAISED,
+  rootOf,
+  type Run,
+  type Session,
+  type Turn,
+} from '../model/activity.js';
 import type { EventFields, EventKind, LogEvent } from '../model/events.js';
 import type { Mark, Step } from '../model/evidence.js';
 import type { Config } from '../model/hooks.js';
@@ -27,6 +36,7 @@ export class Timeline {
   readonly processes: Process[] = [];
   readonly sessions: Session[] = [];
   readonly occasions: Occasion[] = [];
+  readonly delegations: Delegation[] = [];
   /** Attempts to run a hook, including any that could not be tied to an occasion. */
   spawns = 0;
   private readonly sessionsByKey = new Map<string, Session>();

@@ -46,7 +46,7 @@ export interface HostReader {
   shows(format: string): readonly EventKind[];
   /** Reads all the sources of one home into the timeline. */
   read(sources: Source[], context: ReadContext): Promise<void>;
-  /** The hooks of one project as the files are today, for when no log names a project. */
+  /** The hooks that apply in `search.project` as the files are today, for `doctor`. None if the host is not in use. */
   loadConfigs(search: SettingsSearch): Config[];
   /** Whether the declaration's matcher takes this subject. Asked only for events that have one. */
   matches(declaration: Declaration, subject: string, event: string): boolean;

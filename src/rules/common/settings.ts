@@ -47,6 +47,7 @@ export const SETTINGS_RULES = [
   }),
   defineRule('common/event-unknown', {
     fact: 'event-unknown',
+    isNote: true,
     cause: 'unknown-event',
     message: 'it is declared under "{written}", which is not a known event of {host}',
     remedy:
