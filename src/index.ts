@@ -5,6 +5,8 @@ import type * as Render from './reports/render.js';
 export { analyze, type AnalyzeOptions } from './analysis/analyze.js';
 export { type EventSink, timeline, type TimelineOptions } from './analysis/events.js';
 export type { InputOptions, ScopeOptions } from './analysis/options.js';
+export { doctor, type DoctorOptions } from './analysis/doctor.js';
+export { rules } from './analysis/rulebook.js';
 export { why, type WhyOptions } from './analysis/why.js';
 export { InputError } from './model/errors.js';
 export { EVENT_FIELDS, type EventKind } from './model/events.js';
@@ -28,6 +30,10 @@ export { predict } from './analysis/predictions/predict.js';
 export type {
   CheckResult,
   Counterexample,
+  DoctorFinding,
+  DoctorResult,
+  RulesResult,
+  Subagent,
   LedgerTopic,
   PredictionResult,
   ReportResult,

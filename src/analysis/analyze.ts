@@ -1,20 +1,20 @@
 import type { Config, Hook } from '../model/hooks.js';
-import type { AnalysisResult, HookSummary, IncidentResult } from '../model/schemas.js';
-import { capitalise } from '../model/wording.js';
-import { causeOf, isExpected, isSkip, type Judgement } from '../rules/engine.js';
-import { fill, summarise, toEvidence } from '../rules/explain.js';
+import type { AnalysisResult, HookSummary } from '../model/schemas.js';
+import { causeOf, isSkip, type Judgement } from '../rules/engine.js';
+import { summarise } from '../rules/explain.js';
 import { type Incident, IncidentCollector, timeOf } from '../rules/incidents.js';
-import { describeHook, describeJudgement, locate } from './describe.js';
+import { describeHook, locate } from './describe.js';
 import { addExcerpts } from './excerpts.js';
-import { Investigation, toIso } from './investigation.js';
+import { describeFileFaults, describeIncident } from './incidents.js';
+import { Investigation } from './investigation.js';
 import { judgeAll, noteSettingsInUse } from './judging.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { type Scope, ScopeRequest } from './scope.js';
+import { delegationsIn, describeStrandedResults, describeSubagent } from './subagents.js';
 
 export type AnalyzeOptions = InputOptions & ScopeOptions;
 
-const LATEST_OCCASIONS = 5;
 const COUNTER = { fired: 'fired', failed: 'failed', 'not-fired': 'notFired', unknown: 'unknown' } as const;
 
 interface Tally {
@@ -73,7 +73,8 @@ export async function summariseAll(
 
   const found = collector.list();
   const incidents = found.map((incident) => describeIncident(incident, investigation));
-  incidents.push(...describeFileFaults(configs, incidents, investigation));
+  const delegations = delegationsIn(investigation, scope);
+  incidents.push(...describeFileFaults(configs, incidents, investigation), ...describeStrandedResults(delegations));
   await addExcerpts(
     incidents.flatMap(({ evidence, chain }) => [...evidence, ...chain]),
     investigation.sources,
@@ -81,7 +82,14 @@ export async function summariseAll(
   noteSettingsInUse(investigation);
   const summaries = [...tallies.values()].map((tally) => describeTally(tally, found, investigation)).sort(worstFirst);
   const { schemaVersion, ...footing } = investigation.footing();
-  return { schemaVersion, totals: countTotals(investigation, scope), hooks: summaries, incidents, ...footing };
+  return {
+    schemaVersion,
+    totals: countTotals(investigation, scope),
+    hooks: summaries,
+    incidents,
+    subagents: delegations.map(describeSubagent),
+    ...footing,
+  };
 }
 
 function addToTally(tally: Tally, judgement: Judgement): void {
@@ -132,69 +140,6 @@ function worstFirst(a: HookSummary, b: HookSummary): number {
   ];
   const [left, right] = [badness(a), badness(b)];
   return right.map((value, index) => value - left[index]!).find(Boolean) ?? 0;
-}
-
-function describeIncident({ finding: { rule }, judgements }: Incident, investigation: Investigation): IncidentResult {
-  const latest = judgements.at(-1)!;
-  const example = describeJudgement(latest, investigation.engineFor(latest.hook.host).host);
-  const { hook, verdict, cause, summary, remedy, chain, evidence, at } = example;
-  const times = judgements.filter(({ occasion }) => occasion);
-  return {
-    hook,
-    verdict,
-    cause,
-    summary,
-    chain,
-    evidence,
-    example,
-    gate: rule.gate,
-    rule: rule.id,
-    remedy: remedy!,
-    count: times.length,
-    firstAt: times[0] ? toIso(timeOf(times[0])) : null,
-    lastAt: at,
-    latest: times.slice(-LATEST_OCCASIONS).map(locate),
-  };
-}
-
-/** A broken file is a finding even when no hook in it can be made out. */
-function describeFileFaults(
-  configs: Config[],
-  reported: IncidentResult[],
-  investigation: Investigation,
-): IncidentResult[] {
-  const cited = new Set(reported.flatMap(({ evidence }) => evidence.map(({ file, line }) => `${file}:${line}`)));
-  return configs.flatMap(({ host, faults }) =>
-    faults.flatMap((fact): IncidentResult[] => {
-      const engine = investigation.engineFor(host);
-      const [rule] = engine.rulesOnFact(fact.kind);
-      if (!rule || isExpected({ rule }) || cited.has(`${fact.file}:${fact.line}`)) return [];
-      cited.add(`${fact.file}:${fact.line}`);
-      const [message, remedy] = [rule.message, rule.remedy].map((text) => fill(text, fact, {}, engine.host)) as [
-        string,
-        string,
-      ];
-      const { gate, cause, id } = rule;
-      return [
-        {
-          hook: null,
-          verdict: cause ? 'not-fired' : 'unknown',
-          gate,
-          cause,
-          rule: id,
-          summary: `${capitalise(message)}.`,
-          remedy,
-          count: 0,
-          firstAt: null,
-          lastAt: null,
-          latest: [],
-          example: null,
-          chain: [],
-          evidence: toEvidence([fact]),
-        },
-      ];
-    }),
-  );
 }
 
 function countTotals({ timeline }: Investigation, scope: Scope): AnalysisResult['totals'] {

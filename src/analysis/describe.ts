@@ -1,6 +1,7 @@
 import { rootOf } from '../model/activity.js';
+import type { Step } from '../model/evidence.js';
 import type { Hook } from '../model/hooks.js';
-import type { HookIdentity, OccasionResult, Whereabouts } from '../model/schemas.js';
+import type { ChainStep, HookIdentity, OccasionResult, Whereabouts } from '../model/schemas.js';
 import { hookName } from '../model/wording.js';
 import { causeOf, type Judgement } from '../rules/engine.js';
 import { chainOf, checklist, remedyFor, summarise, toEvidence } from '../rules/explain.js';
@@ -37,6 +38,16 @@ export function locate(judgement: Judgement): Whereabouts {
   };
 }
 
+export function describeChain(steps: Step[]): ChainStep[] {
+  return steps.map(({ at, file, line, text, isDerived }) => ({
+    at: toIso(at),
+    text,
+    file,
+    line,
+    basis: isDerived ? 'inferred' : 'observed',
+  }));
+}
+
 export function describeJudgement(judgement: Judgement, host: HostRules): OccasionResult {
   const { hook, occasion, verdict, deciding, run, runs } = judgement;
   const gates = checklist(judgement, host);
@@ -58,13 +69,7 @@ export function describeJudgement(judgement: Judgement, host: HostRules): Occasi
     asOf: asOf === undefined ? null : toIso(asOf),
     runs: runs.length,
     gates,
-    chain: chain.map(({ at, file, line, text, isDerived }) => ({
-      at: toIso(at),
-      text,
-      file,
-      line,
-      basis: isDerived ? 'inferred' : 'observed',
-    })),
+    chain: describeChain(chain),
     evidence: toEvidence([
       ...chain,
       ...decisive,

@@ -1,9 +1,11 @@
 import type { AnalysisResult, Evidence, GateResult, LedgerTopic, OccasionResult } from '../model/schemas.js';
 import { capitalise, joinWithAnd } from '../model/wording.js';
+import { toEvidence } from '../rules/explain.js';
 import type { Investigation } from './investigation.js';
 
 type Claim = LedgerTopic['claims'][number];
 
+const INFERRED = 'No line states the conclusion. It is worked out from the cited ones.';
 const SETTINGS_FILE = 'settings file';
 
 /** For each incident and each healthy hook: what is claimed, who answers for it, where it was seen, and what was not. */
@@ -38,21 +40,29 @@ export function buildLedger(
     };
   };
 
-  const ofIncidents = incidents.map(({ example, summary, evidence }): LedgerTopic => {
-    if (example) return topicOf(example, example.gates);
-    return {
-      topic: 'A faulty settings file',
-      claims: [
-        {
-          claim: summary,
-          owner: 'Settings loader',
-          sinks: sinksOf(evidence),
-          evidence,
-          unproven: 'Since when the file has been like this.',
-        },
-      ],
-    };
-  });
+  const ofIncidents = incidents.map(
+    ({ kind, title, label, closure, example, summary, evidence, chain }): LedgerTopic => {
+      if (example) return topicOf(example, example.gates);
+      const whole = { claim: summary, sinks: sinksOf(evidence), evidence };
+      if (kind === 'settings')
+        return {
+          topic: 'A faulty settings file',
+          claims: [{ ...whole, owner: 'Settings loader', unproven: 'Since when the file has been like this.' }],
+        };
+      const links = chain.map((step): Claim => ({
+        claim: `${capitalise(step.text)}.`,
+        owner: 'Subagent runtime',
+        sinks: sinksOf([step]),
+        evidence: toEvidence([step]),
+        unproven: step.basis === 'inferred' ? INFERRED : null,
+      }));
+      const unproven = 'What the terminal UI displayed, and what happened after the files stop.';
+      return {
+        topic: `${capitalise(title)}: ${label.toLowerCase()}`,
+        claims: [...links, { ...whole, claim: `${closure}.`, owner: "The parent's turn loop", unproven }],
+      };
+    },
+  );
   const ofHealthy = healthy.map((occasion) =>
     topicOf(
       occasion,
@@ -79,6 +89,6 @@ function whatRemains(
   if (gate === deciding && asOf) return 'What happened after the log stops.';
   if (gate === 'completion' && status === 'pass') return 'That the script did its job; the host sees only how it ends.';
   return (gate === deciding && overall === 'inferred') || evidence.some(({ basis }) => basis === 'inferred')
-    ? 'No line states the conclusion. It is worked out from the cited ones.'
+    ? INFERRED
     : null;
 }

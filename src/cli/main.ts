@@ -7,6 +7,8 @@ import { didYouMean } from '../model/suggest.js';
 import { plain } from '../reports/plain-text.js';
 import { addAnalyze } from './analyze.js';
 import { addCheck } from './check.js';
+import { addDoctor } from './doctor.js';
+import { addRules } from './rules.js';
 import { addReport } from './report.js';
 import { EXIT, withExamples } from './shared.js';
 import { addTimeline } from './timeline.js';
@@ -17,7 +19,7 @@ const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(version)
   .exitOverride();
-for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport]) add(program);
+for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport, addDoctor, addRules]) add(program);
 withExamples(
   program,
   '                          # every hook and incident in your home folder',

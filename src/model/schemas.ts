@@ -116,10 +116,15 @@ export const whySchema = footingSchema.extend({
 });
 
 export const incidentSchema = z.object({
-  /** Null for a fault of a whole file in which no hook can be made out. */
+  /** `settings`: a fault of a file in which no hook can be made out. `subagent`: a result that its parent never saw. */
+  kind: z.enum(['hook', 'settings', 'subagent']),
+  /** What it is about, how it came out, and where it broke, as headings. */
+  title: z.string(),
+  label: z.string(),
+  closure: z.string(),
   hook: hookSchema.nullable(),
   verdict,
-  gate,
+  gate: gate.nullable(),
   cause: cause.nullable(),
   rule: z.string(),
   summary: z.string(),
@@ -152,9 +157,27 @@ export const hookSummarySchema = hookSchema.extend({
   timeoutMs: z.number().nullable(),
 });
 
+/** `completed` and `parentNotified` are null where the files cannot show them. */
+export const subagentSchema = z.object({
+  host: z.string(),
+  parent: z.string(),
+  child: z.string(),
+  agent: z.string().nullable(),
+  turn: z.number().nullable(),
+  at: time,
+  /** The child gave its final answer. */
+  completed: z.boolean().nullable(),
+  /** The result was put before the parent's model. */
+  parentNotified: z.boolean().nullable(),
+  /** How the parent's last wait after the spawn returned. */
+  waitOutcome: z.enum(['mailbox', 'timeout', 'steer']).nullable(),
+  evidence: z.array(evidenceSchema),
+});
+
 export const analysisSchema = footingSchema.extend({
   hooks: z.array(hookSummarySchema),
   incidents: z.array(incidentSchema),
+  subagents: z.array(subagentSchema),
   totals: z.object({ sessions: z.number(), turns: z.number(), spawns: z.number() }),
 });
 
@@ -263,3 +286,60 @@ export type ReportResult = z.infer<typeof reportSchema>;
 export type Swimlane = ReportResult['swimlane'];
 export type SwimlaneItem = z.infer<typeof swimlaneItemSchema>;
 export type LedgerTopic = ReportResult['ledger'][number];
+
+export const doctorSchema = z.object({
+  schemaVersion: z.literal(1),
+  findings: z.array(
+    z.object({
+      severity: z.enum(['fault', 'note']),
+      host: z.string(),
+      rule: z.string(),
+      gate,
+      cause: cause.nullable(),
+      summary: z.string(),
+      remedy: z.string(),
+      hooks: z.array(hookSchema),
+      evidence: z.array(evidenceSchema),
+    }),
+  ),
+  checked: z.array(z.object({ host: z.string(), hooks: z.number(), files: z.array(z.string()) })),
+  projects: z.array(z.string()),
+});
+
+export const rulesSchema = z.object({
+  schemaVersion: z.literal(1),
+  hosts: z.array(
+    z.object({
+      id: z.string(),
+      name: z.string(),
+      verifiedOn: z.array(z.string()),
+      captureAdvice: z.string(),
+      events: z.array(
+        z.object({
+          name: z.string(),
+          when: z.string(),
+          matcher: z.string().nullable(),
+          mayBlock: z.string().nullable(),
+          mayChange: z.string().nullable(),
+        }),
+      ),
+      /** A rule without a cause leaves its gate unknown, and one without events is for all. */
+      rules: z.array(
+        z.object({
+          id: z.string(),
+          gate,
+          cause: cause.nullable(),
+          events: z.array(z.string()).nullable(),
+          needsLog: z.boolean(),
+          message: z.string(),
+          remedy: z.string(),
+        }),
+      ),
+    }),
+  ),
+});
+
+export type DoctorResult = z.infer<typeof doctorSchema>;
+export type DoctorFinding = DoctorResult['findings'][number];
+export type RulesResult = z.infer<typeof rulesSchema>;
+export type Subagent = z.infer<typeof subagentSchema>;

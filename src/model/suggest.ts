@@ -7,9 +7,9 @@ function editsBetween(typed: string, meant: string): number {
 }
 
 /** The candidates that `word` could be a slip for, closest first. */
-export function suggest(word: string, candidates: Iterable<string>): string[] {
+export function suggest(word: string, candidates: Iterable<string>, maxEdits = 3): string[] {
   const typed = word.toLowerCase();
-  const tolerance = Math.max(1, Math.min(3, Math.ceil(typed.length / 3)));
+  const tolerance = Math.max(1, Math.min(maxEdits, Math.ceil(typed.length / 3)));
   return [...new Set(candidates)]
     .map((candidate) => ({ candidate, edits: editsBetween(typed, candidate.toLowerCase()) }))
     .filter(({ edits }) => edits <= tolerance)

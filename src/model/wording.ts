@@ -33,3 +33,11 @@ export function hookName(command: string): string {
     shorten(command.replace(/^"?[^\s"]*"?[^\s"]*[/\\]([^\s"]+)"?/, '$1').replace(/\s+/g, ' '), 40)
   );
 }
+
+export const VERDICT_LABELS = {
+  fired: 'FIRED',
+  failed: 'FAILED',
+  'not-fired': 'NOT FIRED',
+  unknown: 'UNKNOWN',
+  mixed: 'MIXED',
+} as const;

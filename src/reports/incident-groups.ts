@@ -1,11 +1,7 @@
 import type { IncidentResult } from '../model/schemas.js';
 
-/** An incident, standing also for those of other hooks that the very same events kept from firing. */
-export interface IncidentGroup extends IncidentResult {
-  title: string;
-}
-
-export function groupIncidents(incidents: IncidentResult[]): IncidentGroup[] {
+/** Joins the incidents of hooks that the very same events kept from firing, under one title. */
+export function groupIncidents(incidents: IncidentResult[]): IncidentResult[] {
   const groups = new Map<string, IncidentResult[]>();
   incidents.forEach((incident, index) => {
     const { hook, gate, rule, count, lastAt, summary } = incident;
@@ -17,6 +13,6 @@ export function groupIncidents(incidents: IncidentResult[]): IncidentGroup[] {
     const first = members[0]!;
     const names = members.map(({ hook }) => hook?.name);
     const some = names.length > 3 ? `${names.slice(0, 2).join(', ')} and ${names.length - 2} more` : names.join(', ');
-    return { ...first, title: first.hook ? `${some} on ${first.hook.event}` : 'settings file' };
+    return { ...first, title: first.hook ? `${some} on ${first.hook.event}` : first.title };
   });
 }

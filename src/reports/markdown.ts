@@ -1,7 +1,7 @@
-import type { Evidence, ReportResult } from '../model/schemas.js';
+import type { Evidence, ReportResult, IncidentResult } from '../model/schemas.js';
 import { capitalise, shorten } from '../model/wording.js';
 import { Clock } from './clock.js';
-import { groupIncidents, type IncidentGroup } from './incident-groups.js';
+import { groupIncidents } from './incident-groups.js';
 import {
   describeFooting,
   describePlace,
@@ -9,7 +9,6 @@ import {
   describeWhereabouts,
   gapBefore,
   trimExcerpt,
-  VERDICT_LABELS,
 } from './phrases.js';
 import { plain } from './plain-text.js';
 
@@ -22,7 +21,7 @@ function text(raw: string): string {
 
 /** A quoted Mermaid label. All but the plainest characters become Mermaid's own entities. */
 function label(raw: string): string {
-  return `"${plain(raw).replace(/[^\p{L}\p{N} .,+'/-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
+  return `"${plain(raw).replace(/[^\p{L}\p{N} .,:+'/-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
 }
 
 function table(head: string[], rows: string[][]): string {
@@ -46,10 +45,10 @@ export function renderChainsAsMarkdown(report: ReportResult): string {
   );
 }
 
-function chainSection(incident: IncidentGroup, number: number, clock: Clock): string[] {
-  const { title, verdict, summary, gate, cause, remedy, chain, evidence, latest, count } = incident;
+function chainSection(incident: IncidentResult, number: number, clock: Clock): string[] {
+  const { title, summary, closure, remedy, chain, evidence, latest, count } = incident;
   const last = latest.at(-1);
-  const outcome = `${VERDICT_LABELS[verdict]} at the ${gate} gate${cause ? `, ${cause}` : ''}`;
+  const outcome = `${incident.label}. ${closure}`;
   const diagram = [
     '```mermaid',
     'flowchart TD',
@@ -68,11 +67,11 @@ function chainSection(incident: IncidentGroup, number: number, clock: Clock): st
     text(shorten(trimExcerpt(place.excerpt ?? ''), 160)),
   ]);
   return [
-    `## ${number}. ${text(title)}: ${VERDICT_LABELS[verdict].toLowerCase()}`,
+    `## ${number}. ${text(title)}: ${incident.label.toLowerCase()}`,
     text(summary),
-    ...(last ? [text(`${count > 1 ? `${count} times, last at` : 'At'} ${describeWhereabouts(last, clock, 80)}.`)] : []),
+    ...(last ? [text(`${count > 1 ? `${count} times, last at` : 'At'} ${describeWhereabouts(last, clock, 80)}`)] : []),
     ...(chain.length > 0 ? [diagram.join('\n')] : []),
-    `**Closed gate:** ${gate}${cause ? ` (${cause})` : ''}. **Remedy:** ${text(remedy)}`,
+    `**${text(closure)}.** **Remedy:** ${text(remedy)}`,
     table(['Line', 'Basis', 'Text'], rows),
   ];
 }

@@ -5,7 +5,8 @@ import type { Clock } from './clock.js';
 
 // Wording that every format shares. The results still hold raw log text: each format escapes it in its own way.
 
-export const shortId = (id: string): string => (id.length > 13 ? `${id.slice(0, 8)}` : id);
+/** Enough of an id to tell it apart, and to give to --session. A version 7 UUID starts with the time, so it needs more. */
+export const shortId = (id: string): string => (id.length <= 13 ? id : id.slice(0, id[14] === '7' ? 13 : 8));
 
 export function describeWhereabouts(
   { at, session, mainSession, turn, prompt, tool }: Whereabouts,
@@ -90,14 +91,6 @@ export function describeFooting({ sources, span, zone, notes }: Footing, clock: 
     ...notes,
   ].filter((line) => line !== false);
 }
-
-export const VERDICT_LABELS = {
-  fired: 'FIRED',
-  failed: 'FAILED',
-  'not-fired': 'NOT FIRED',
-  unknown: 'UNKNOWN',
-  mixed: 'MIXED',
-} as const;
 
 /** The time from the step before, such as "+40 s"; empty for the first. */
 export function gapBefore(chain: { at: string }[], index: number): string {

@@ -34,6 +34,8 @@ interface Wording {
   isExpected?: boolean;
   /** It rests on what the host must have done, not on a line that says so. */
   isInferred?: boolean;
+  /** The events it can apply to, if not all. This only documents; the trigger decides. */
+  events?: readonly string[];
   /** It foresees trouble and proves none, so it is for `doctor` alone and never decides a verdict. */
   isAdvice?: boolean;
   /** `doctor` mentions it without failing. So it does for a rule that `isExpected`. */

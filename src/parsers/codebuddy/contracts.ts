@@ -4,6 +4,24 @@ import { matchesEverything, testPattern } from '../common/patterns.js';
 
 export const HOST = 'codebuddy';
 
+const oneOf = (...names: string[]): EventContract['subjects'] => ({ names, isComplete: true });
+const TOOLS = {
+  names: [
+    'Agent',
+    'Bash',
+    'Edit',
+    'Glob',
+    'Grep',
+    'PowerShell',
+    'Read',
+    'Skill',
+    'TaskOutput',
+    'WebFetch',
+    'WebSearch',
+    'Write',
+  ],
+  isComplete: false,
+};
 const unlogged = (name: string, when: string): EventContract => ({ name, when, isObservable: false });
 
 export const EVENTS: readonly EventContract[] = [
@@ -11,6 +29,7 @@ export const EVENTS: readonly EventContract[] = [
     name: 'SessionStart',
     when: 'A session is created, resumed, cleared or compacted by force',
     subject: 'source: startup, resume, clear, compact',
+    subjects: oneOf('startup', 'resume', 'clear', 'compact'),
     isObservable: true,
     mayChange: 'Context',
   },
@@ -25,6 +44,7 @@ export const EVENTS: readonly EventContract[] = [
     name: 'PreToolUse',
     when: 'Before the permission check, and again after an approval',
     subject: 'tool name',
+    subjects: TOOLS,
     isObservable: true,
     mayBlock: 'The call',
     mayChange: 'Permission decision, input',
@@ -34,6 +54,7 @@ export const EVENTS: readonly EventContract[] = [
     name: 'PostToolUse',
     when: 'A call returns, even a command that exits 1',
     subject: 'tool name',
+    subjects: TOOLS,
     isObservable: true,
   },
   { name: 'PostToolUseFailure', when: 'A tool throws', isObservable: true },
@@ -50,20 +71,23 @@ export const EVENTS: readonly EventContract[] = [
   {
     name: 'Notification',
     when: 'Sign-in, a permission prompt, or 60 s of idleness after the last history write',
-    subject: 'type: auth_success, permission_prompt, idle_prompt',
+    subject: 'type: auth_success, permission_prompt, idle_prompt, elicitation_dialog',
+    subjects: oneOf('auth_success', 'permission_prompt', 'idle_prompt', 'elicitation_dialog'),
     isObservable: true,
   },
   {
     name: 'PreCompact',
     when: 'The Blocking compaction strategy starts; no other raises it',
     subject: 'trigger: auto, manual',
+    subjects: oneOf('auto', 'manual'),
     isObservable: true,
   },
   { name: 'PostCompact', when: 'The Blocking compaction strategy ends', isObservable: true },
   {
     name: 'SessionEnd',
     when: '/clear, /exit, or SIGHUP in ACP mode',
-    subject: 'reason: clear, prompt_input_exit, other',
+    subject: 'reason: clear, logout, prompt_input_exit, other',
+    subjects: oneOf('clear', 'logout', 'prompt_input_exit', 'other'),
     isObservable: true,
   },
   unlogged('Setup', 'The process starts'),

@@ -10,7 +10,8 @@ import { child, type Entry, readJsonSettings, STRICT_JSON } from '../common/sett
 export interface Plugin {
   /** `name@market`. */
   id: string;
-  folder: string;
+  /** Undefined in a copy of a home that kept only the plugin's hooks.json, where a missing script means nothing. */
+  folder?: string;
   tables: { file: string; handlers: Handler[]; fault?: Fact }[];
 }
 
@@ -41,7 +42,11 @@ export function findPlugins(root: string, home: Home): Plugin[] {
       if (newest) found.set(`${basename(plugin)}@${basename(market)}`, newest);
     }
   }
-  return [...found].map(([id, folder]) => ({ id, folder, tables: readTables(folder) }));
+  return [...found].map(([id, folder]) => ({
+    id,
+    folder: home.isOwn || readManifest(folder, 'plugin.json') ? folder : undefined,
+    tables: readTables(folder),
+  }));
 }
 
 function readManifest(folder: string, name: string): ReturnType<typeof readJsonSettings> {

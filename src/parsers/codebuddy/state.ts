@@ -1,4 +1,4 @@
-import type { Occasion, Process, Run, Session, Turn } from '../../model/activity.js';
+import type { Delegation, Occasion, Process, Run, Session, Turn } from '../../model/activity.js';
 import type { EventFields, EventKind, LogEvent } from '../../model/events.js';
 import type { Mark, Step } from '../../model/evidence.js';
 import type { Timeline } from '../../timeline/timeline.js';
@@ -195,6 +195,8 @@ export interface Call {
   /** The log ends, or moves on, before the call's permission check does. */
   isUnchecked?: boolean;
   wasUnprompted?: Mark;
+  /** For an Agent call that waits for its subagent. */
+  delegation?: Delegation;
   pre?: Occasion;
   post?: Occasion;
   afterwards: Dispatch[];
@@ -212,6 +214,7 @@ export interface Subagent {
   start: Step;
   turn?: number;
   isBackground: boolean;
+  delegation?: Delegation;
   stop?: Occasion;
   dispatch?: Dispatch;
 }

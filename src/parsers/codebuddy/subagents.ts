@@ -1,4 +1,4 @@
-import { type Occasion, RAISED } from '../../model/activity.js';
+import { type Delegation, type Occasion, RAISED } from '../../model/activity.js';
 import { type Mark, type Step, stepAt } from '../../model/evidence.js';
 import { closeDispatch, openDispatch, raise } from './dispatches.js';
 import type { LineRecogniser, Recogniser } from './recogniser.js';
@@ -42,13 +42,16 @@ function finish(process: ProcessState, task: string, mark: Mark, outcome: string
   const session = process.sessions.findLast(({ subagent }) => subagent?.task === task);
   endTask(process, task, mark, outcome);
   if (!session) return;
+  const { delegation } = session.subagent!;
+  if (delegation) delegation[fate === RAISED ? 'completed' : 'failed'] ??= stepAt(mark, text);
   const dropped = fate === RAISED ? undefined : session.turn?.dropped;
   settle(session, dropped ? 'subagent-empty-reply' : fate, dropped?.step ?? stepAt(mark, text));
   closeDispatch(session.subagent!.dispatch, mark);
 }
 
 export function abandonSubagent(session: SessionState, { kind, step }: Ending): void {
-  const { stop, dispatch, isBackground, turn } = session.subagent!;
+  const { stop, dispatch, isBackground, turn, delegation } = session.subagent!;
+  if (delegation && kind !== 'exited') delegation.showsCompletion = false;
   if (stop || dispatch?.runs.length) return;
   if (kind === 'exited') settle(session, 'process-exited', step);
   else if (isBackground && kind === 'open' && !dispatch) settle(session, 'subagent-running', step, turn).asOf = step.at;
@@ -87,6 +90,20 @@ export const SUBAGENT_LINES: LineRecogniser[] = [
       Object.assign(session.subagent!, { task, isBackground });
       if (isBackground) session.subagent!.start = stepAt(record, 'a subagent was started in the background');
       else startTask(parent, task, record, 'agent');
+      const { start, turn } = session.subagent!;
+      // A background agent's result comes through a team mailbox, which the log does not follow.
+      const delegation: Delegation = {
+        parent: parent.model,
+        childId: item,
+        agent: session.model.agent,
+        turn,
+        spawned: start,
+        showsCompletion: true,
+        showsDelivery: !isBackground && call?.callId !== undefined,
+      };
+      session.subagent!.delegation = delegation;
+      if (call && !isBackground) call.delegation = delegation;
+      if (process.workspace.timeline.keepsOccasions) process.workspace.timeline.delegations.push(delegation);
       raise(process, process.addOccasion('SubagentStart', session.subagent!.start, session), record, session);
     },
   },

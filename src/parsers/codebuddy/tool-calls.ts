@@ -98,6 +98,8 @@ export function finishCall(call: Call, mark: Mark, hasThrown: boolean, durationM
   const { session } = call;
   beginRunning(call, mark);
   call.outcome = hasThrown ? 'threw' : 'returned';
+  if (call.delegation?.completed)
+    call.delegation.delivered = stepAt(mark, "the Agent call returned the subagent's result");
   emitEnd(call, mark, durationMs);
   const step = stepAt(mark, hasThrown ? 'the tool threw an error' : 'the tool returned');
   const post = notePost(call, hasThrown ? 'tool-threw' : RAISED, step);

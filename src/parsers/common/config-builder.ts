@@ -33,7 +33,8 @@ export class ConfigBuilder {
     const facts = (origin.facts ?? []).filter((fact) => fact !== undefined);
     let { event } = handler;
     if (!this.eventNames.includes(event)) {
-      const [meant] = suggest(event, this.eventNames);
+      // Three edits turn Pre into Post, and a name that far off may simply be newer than our list.
+      const [meant] = suggest(event.replace(/[\s_-]/g, ''), this.eventNames, 2);
       facts.push(
         factAt({ file, line: handler.eventLine }, meant ? 'event-misspelt' : 'event-unknown', {
           written: event,

@@ -1,8 +1,8 @@
-import type { AnalysisResult, HookSummary } from '../../model/schemas.js';
+import type { AnalysisResult, HookSummary, IncidentResult, Subagent } from '../../model/schemas.js';
 import { formatDuration } from '../../model/wording.js';
 import { Clock } from '../clock.js';
-import { groupIncidents, type IncidentGroup } from '../incident-groups.js';
-import { describePlace, describeTotals, describeWhereabouts, VERDICT_LABELS } from '../phrases.js';
+import { groupIncidents } from '../incident-groups.js';
+import { describePlace, describeTotals, describeWhereabouts, shortId } from '../phrases.js';
 import { plain } from '../plain-text.js';
 import { writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
@@ -17,6 +17,8 @@ export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): 
   screen.raw();
   if (hooks.length > 0) writeHooks(screen, hooks);
   else screen.paragraph('No hook is declared in the settings that could be seen, and none ran.');
+
+  if (result.subagents.length > 0) writeSubagents(screen, result.subagents);
 
   incidents.forEach((incident, index) => writeIncident(screen, incident, index + 1, clock));
   const first = incidents.find(({ hook }) => hook && /^[\w.-]+$/.test(hook.name))?.hook;
@@ -61,17 +63,37 @@ function writeHooks(screen: Screen, hooks: HookSummary[]): void {
   if (isNarrow) screen.paragraph('ok = fired, fail = failed, not = not fired, ? = unknown', '', 'dim');
 }
 
-function writeIncident(screen: Screen, incident: IncidentGroup, number: number, clock: Clock): void {
+const SHOWN_SUBAGENTS = 6;
+
+function writeSubagents(screen: Screen, subagents: Subagent[]): void {
+  const answer = (value: boolean | null): { text: string; tone?: Tone } =>
+    value ? { text: 'yes' } : value === null ? { text: '?', tone: 'unknown' } : { text: 'no', tone: 'not-fired' };
+  const rows = subagents
+    .slice(-SHOWN_SUBAGENTS)
+    .map(({ child, agent, parent, turn, completed, parentNotified, waitOutcome }) => [
+      { text: [shortId(child), agent].filter(Boolean).join(' ') },
+      { text: `${shortId(parent)}${turn ? `/${turn}` : ''}` },
+      answer(completed),
+      answer(parentNotified),
+      { text: waitOutcome ?? '' },
+    ]);
+  screen.raw();
+  screen.table(['subagent', 'parent/turn', 'completed', 'parent saw it', 'wait'], rows, { flexible: [0] });
+  if (subagents.length > rows.length)
+    screen.paragraph(`The latest ${rows.length} of ${subagents.length}; --json lists all.`, '', 'dim');
+}
+
+function writeIncident(screen: Screen, incident: IncidentResult, number: number, clock: Clock): void {
   const { verdict, cause, summary, remedy, latest, evidence, example, gate } = incident;
   const indent = ' '.repeat(String(number).length + 2);
   screen.raw();
   const title = [incident.title, cause, incident.count > 1 && `×${incident.count}`].filter(Boolean).join('  ');
-  screen.clipped(title, `${number}. ${screen.paint(VERDICT_LABELS[verdict], verdict)}  `, 'bold');
+  screen.clipped(title, `${number}. ${screen.paint(incident.label, verdict)}  `, 'bold');
   screen.paragraph(summary, indent);
   const last = latest.at(-1);
   if (last)
     screen.clipped(`${incident.count > 1 ? 'Last at' : 'At'} ${describeWhereabouts(last, clock)}`, indent, 'dim');
-  const decisive = example?.gates.find((each) => each.gate === gate)?.evidence.at(-1) ?? evidence[0];
+  const decisive = example?.gates.find((each) => each.gate === gate)?.evidence.at(-1) ?? evidence.at(-1);
   if (decisive) screen.raw(indent + screen.paint(plain(describePlace(decisive)), 'dim'));
   screen.paragraph(remedy, `${indent}→ `);
 }

@@ -2,7 +2,7 @@ import type { Evidence, ReportResult } from '../../model/schemas.js';
 import { capitalise } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { groupIncidents } from '../incident-groups.js';
-import { describeTotals, describeWhereabouts, gapBefore, trimExcerpt, VERDICT_LABELS } from '../phrases.js';
+import { describeTotals, describeWhereabouts, gapBefore, trimExcerpt } from '../phrases.js';
 import { plain } from '../plain-text.js';
 import { writeEvidence, writeFooting, writeWarnings } from './parts.js';
 import { pad, Screen, type ScreenOptions } from './screen.js';
@@ -17,39 +17,37 @@ export function renderChains(report: ReportResult, options: ScreenOptions): stri
   writeWarnings(screen, report);
   screen.paragraph(describeTotals(report, incidents.length), '', 'bold');
 
-  incidents.forEach(({ title, verdict, gate, cause, summary, remedy, chain, evidence, latest, count }, index) => {
-    const last = latest.at(-1);
-    screen.raw();
-    screen.clipped(
-      `${title}${count > 1 ? `  ×${count}` : ''}`,
-      `${index + 1}. ${screen.paint(VERDICT_LABELS[verdict], verdict)}  `,
-      'bold',
-    );
-    if (last) screen.clipped(describeWhereabouts({ ...last, at: null }, clock), '   ', 'dim');
-    screen.raw();
-    chain.forEach((step, position) => {
-      if (position > 0) screen.raw(`${margin}│ ${screen.paint(gapBefore(chain, position), 'bold')}`);
-      screen.paragraph(
-        `${capitalise(step.text)}${step.basis === 'inferred' ? ' (inferred)' : ''}`,
-        `${pad(clock.precise(step.at), TIME_COLUMN)}● `,
+  incidents.forEach(
+    ({ title, label, closure, verdict, gate, summary, remedy, chain, evidence, latest, count }, index) => {
+      const last = latest.at(-1);
+      screen.raw();
+      screen.clipped(
+        `${title}${count > 1 ? `  ×${count}` : ''}`,
+        `${index + 1}. ${screen.paint(label, verdict)}  `,
+        'bold',
       );
-      screen.clipped(`:${step.line} ${trimExcerpt(step.excerpt ?? '')}`, `${margin}│ `, 'dim');
-    });
-    screen.paragraph(
-      `${capitalise(gate)} gate ${cause ? `closed: ${cause}` : 'undecided'}`,
-      `${margin}${screen.paint('✗', verdict)} `,
-      'bold',
-    );
-    screen.paragraph(summary, `${margin}  `);
-    screen.paragraph(remedy, `${margin}→ `);
-    for (const file of new Set(chain.map((step) => step.file))) screen.raw(screen.paint(`   ${plain(file)}`, 'dim'));
-    if (gate === 'config' || gate === 'matcher' || gate === 'enabled')
-      writeEvidence(
-        screen,
-        evidence.filter(({ file, line }) => !chain.some((step) => step.file === file && step.line === line)),
-        ' ',
-      );
-  });
+      if (last) screen.clipped(describeWhereabouts({ ...last, at: null }, clock), '   ', 'dim');
+      screen.raw();
+      chain.forEach((step, position) => {
+        if (position > 0) screen.raw(`${margin}│ ${screen.paint(gapBefore(chain, position), 'bold')}`);
+        screen.paragraph(
+          `${capitalise(step.text)}${step.basis === 'inferred' ? ' (inferred)' : ''}`,
+          `${pad(clock.precise(step.at), TIME_COLUMN)}● `,
+        );
+        screen.clipped(`:${step.line} ${trimExcerpt(step.excerpt ?? '')}`, `${margin}│ `, 'dim');
+      });
+      screen.paragraph(closure, `${margin}${screen.paint('✗', verdict)} `, 'bold');
+      screen.paragraph(summary, `${margin}  `);
+      screen.paragraph(remedy, `${margin}→ `);
+      for (const file of new Set(chain.map((step) => step.file))) screen.raw(screen.paint(`   ${plain(file)}`, 'dim'));
+      if (gate === 'config' || gate === 'matcher' || gate === 'enabled')
+        writeEvidence(
+          screen,
+          evidence.filter(({ file, line }) => !chain.some((step) => step.file === file && step.line === line)),
+          ' ',
+        );
+    },
+  );
   writeFooting(screen, report, clock);
   return screen.toString();
 }

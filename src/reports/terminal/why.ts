@@ -1,7 +1,7 @@
 import type { OccasionResult, WhyResult } from '../../model/schemas.js';
-import { capitalise, count } from '../../model/wording.js';
+import { capitalise, count, VERDICT_LABELS } from '../../model/wording.js';
 import { Clock } from '../clock.js';
-import { describeWhereabouts, VERDICT_LABELS } from '../phrases.js';
+import { describeWhereabouts } from '../phrases.js';
 import { writeChecklist, writeEvidence, writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions } from './screen.js';
 

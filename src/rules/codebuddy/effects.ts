@@ -3,6 +3,8 @@ import { literalOutput } from '../../parsers/common/literal-output.js';
 import { asObject } from '../../sources/json-lines.js';
 import { defineRule, findFact, tripOn } from '../rule.js';
 
+const BLOCKABLE = ['UserPromptSubmit', 'PreToolUse', 'Stop'];
+
 function saysSomething({ hook }: Run): boolean {
   const output = literalOutput(hook.command) ?? {};
   return output.continue === false || ['decision', 'reason', 'hookSpecificOutput'].some((key) => key in output);
@@ -10,18 +12,16 @@ function saysSomething({ hook }: Run): boolean {
 
 export const EFFECT_RULES = [
   defineRule('codebuddy/timeout-blocks', {
+    events: BLOCKABLE,
     cause: 'timeout',
     message: 'it ran past its time-out of {timeout}, which this host treats as a block',
     remedy:
       'Make it faster, raise its "timeout" (in seconds), or have it print {"async":true} first to run on in the background.',
     run: ({ outcome, hook }) =>
-      outcome === 'timed-out' &&
-      hook.type === 'command' &&
-      ['UserPromptSubmit', 'PreToolUse', 'Stop'].includes(hook.event)
-        ? {}
-        : undefined,
+      outcome === 'timed-out' && hook.type === 'command' && BLOCKABLE.includes(hook.event) ? {} : undefined,
   }),
   defineRule('codebuddy/continuation-discarded', {
+    events: ['Stop'],
     cause: 'output-ignored',
     message:
       'it asked the model to go on, but the turn had not completed (stopReason={reason}), so the host threw the request away',
@@ -29,12 +29,14 @@ export const EFFECT_RULES = [
     run: ({ facts }) => tripOn(findFact(facts, 'continuation-discarded')),
   }),
   defineRule('codebuddy/final-stop-unread', {
+    events: ['FinalStop'],
     cause: 'output-ignored',
     message: 'it gave an answer, but the host never reads the result of a FinalStop hook',
     remedy: 'Move it to Stop, where a block sends its message to the model.',
     run: (run) => (run.hook.event === 'FinalStop' && (run.didBlock || saysSomething(run)) ? {} : undefined),
   }),
   defineRule('codebuddy/ask-on-sandbox-path', {
+    events: ['PreToolUse'],
     cause: 'output-ignored',
     message:
       'it answered "ask", but the sandbox path had already skipped the permission check, so the command ran with no dialog',

@@ -2,7 +2,7 @@ import { EVENTS, HOST, matches } from '../../parsers/codebuddy/contracts.js';
 import { CONDITION_RULES, invalidMatcher, MATCHER_RULES } from '../common/matchers.js';
 import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
 import { RUN_RULES } from '../common/runs.js';
-import { SETTINGS_RULES as COMMON_SETTINGS_RULES } from '../common/settings.js';
+import { SETTINGS_RULES as COMMON_SETTINGS_RULES, timeoutInMilliseconds } from '../common/settings.js';
 import { SILENCE_RULES } from '../common/silence.js';
 import type { HostRules } from '../rule.js';
 import { EFFECT_RULES } from './effects.js';
@@ -36,6 +36,7 @@ export const codebuddyRules: HostRules = {
   rules: [
     ...COMMON_SETTINGS_RULES,
     ...SETTINGS_RULES,
+    timeoutInMilliseconds,
     ...OCCASION_RULES,
     ...COMMON_OCCASION_RULES,
     invalidMatcher,

@@ -5,6 +5,7 @@ import { defineRule } from '../rule.js';
 export const OCCASION_RULES = [
   defineRule('codebuddy/empty-reply', {
     fate: 'empty-reply',
+    events: ['Stop', 'FinalStop'],
     cause: 'model-error',
     message:
       'the model sent an empty reply, and the host dropped the turn without raising Stop (it logs "Interrupted by user", though nobody interrupted)',
@@ -12,6 +13,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/awaiting-task', {
     fate: 'awaiting-task',
+    events: ['Stop', 'FinalStop'],
     cause: 'background-task-pending',
     isExpected: true,
     message: '{story}',
@@ -19,6 +21,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/turn-superseded', {
     fate: 'turn-superseded',
+    events: ['Stop', 'FinalStop'],
     cause: 'event-never-occurred',
     isExpected: true,
     message: '{story}',
@@ -26,12 +29,14 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/cancelled-without-stop', {
     fate: 'cancelled-without-stop',
+    events: ['Stop', 'FinalStop'],
     cause: 'turn-interrupted',
     message: 'the turn was cancelled, and the next prompt came before the host had raised {event}',
     remedy: 'Ask about the next turn: a late Stop is counted there.',
   }),
   defineRule('codebuddy/idle-superseded', {
     fate: 'idle-superseded',
+    events: ['Notification'],
     cause: 'event-never-occurred',
     isExpected: true,
     message: '{story}',
@@ -39,6 +44,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/idle-process-exited', {
     fate: 'idle-process-exited',
+    events: ['Notification'],
     isInferred: true,
     cause: 'process-exited',
     message: '{story}',
@@ -47,6 +53,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/idle-never-waited', {
     fate: 'idle-never-waited',
+    events: ['Notification'],
     cause: 'process-exited',
     isExpected: true,
     message: '{story}',
@@ -54,6 +61,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/session-end-skipped', {
     fate: 'session-end-skipped',
+    events: ['SessionEnd'],
     cause: 'process-exited',
     message: '{story} without raising SessionEnd for this session',
     remedy:
@@ -61,12 +69,14 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/hang-up-unclear', {
     fate: 'hang-up-unclear',
+    events: ['SessionEnd'],
     unknown: 'dispatch',
     message: 'one of several processes got SIGHUP, and the log does not tie the SessionEnd hooks to a session',
     remedy: '{capture}',
   }),
   defineRule('codebuddy/tool-threw', {
     fate: 'tool-threw',
+    events: ['PostToolUse'],
     cause: 'tool-failed',
     isExpected: true,
     message: 'the {tool} call threw an error, for which the host raises PostToolUseFailure instead',
@@ -74,12 +84,14 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/tool-unreported', {
     fate: 'tool-unreported',
+    events: ['PostToolUse'],
     unknown: 'dispatch',
     message: 'the log does not say how this call ended',
     remedy: '{capture}',
   }),
   defineRule('codebuddy/compaction-bypassed', {
     fate: 'compaction-bypassed',
+    events: ['PreCompact', 'PostCompact'],
     cause: 'event-not-emitted',
     message: '{story}, and the host does not raise {event} on that path',
     remedy:
@@ -87,6 +99,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/subagent-only', {
     fate: 'subagent-only',
+    events: ['UserPromptSubmit', 'Stop', 'FinalStop'],
     cause: 'subagent-scope',
     isExpected: true,
     message: "this is a subagent's session, and only main sessions raise {event}",
@@ -94,18 +107,21 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/subagent-errored', {
     fate: 'subagent-errored',
+    events: ['SubagentStop'],
     cause: 'model-error',
     message: '{story} before it could give a final answer',
     remedy: 'SubagentStop needs a final answer. To hear of failed subagents, add a PostToolUseFailure hook.',
   }),
   defineRule('codebuddy/subagent-empty-reply', {
     fate: 'subagent-empty-reply',
+    events: ['SubagentStop'],
     cause: 'model-error',
     message: "the subagent's model sent an empty reply, which the host treats as an interruption",
     remedy: 'SubagentStop needs a final answer. A PostToolUse hook with the matcher "Agent" runs in this case too.',
   }),
   defineRule('codebuddy/subagent-interrupted', {
     fate: 'subagent-interrupted',
+    events: ['SubagentStop'],
     cause: 'turn-interrupted',
     isExpected: true,
     message: '{story} before it could give a final answer',
@@ -113,6 +129,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('codebuddy/subagent-running', {
     fate: 'subagent-running',
+    events: ['SubagentStop'],
     cause: 'background-task-pending',
     isExpected: true,
     message: 'the subagent was still running in the background when the log stops',

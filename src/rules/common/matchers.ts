@@ -68,6 +68,21 @@ export const MATCHER_RULES = [
         : undefined;
     },
   }),
+  defineRule('common/matcher-never-matches', {
+    cause: 'matcher-mismatch',
+    message: 'its matcher "{matcher}" takes none of the values that {event} has',
+    remedy: 'Matchers are case-sensitive. {advice}',
+    settings(subject) {
+      const { host, hook, declaration, occasion } = subject;
+      const matcher = activeMatcher(subject);
+      const known = host.events.find(({ name }) => name === hook.event)?.subjects;
+      if (occasion || !matcher || !known || known.names.some((name) => host.matches(declaration, name, hook.event)))
+        return undefined;
+      const meant = known.names.find((name) => matcher.toLowerCase().split('|').includes(name.toLowerCase()));
+      const advice = meant ? `Write "${meant}".` : `Use one of ${known.names.join(', ')}.`;
+      return meant || known.isComplete ? { evidence: [declaration.matcherPlace], values: { advice } } : undefined;
+    },
+  }),
   defineRule('common/matcher-mismatch', {
     cause: 'matcher-mismatch',
     isExpected: true,

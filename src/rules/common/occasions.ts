@@ -44,6 +44,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('common/tool-blocked', {
     fate: 'tool-blocked',
+    events: ['PostToolUse', 'PostToolUseFailure', 'PreToolUse', 'AfterTool'],
     cause: 'blocked-by-earlier-hook',
     isExpected: true,
     message: '{story}',
@@ -51,6 +52,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('common/tool-denied', {
     fate: 'tool-denied',
+    events: ['PostToolUse', 'PostToolUseFailure', 'PreToolUse', 'AfterTool'],
     cause: 'tool-denied',
     isExpected: true,
     message: '{story}',
@@ -58,6 +60,7 @@ export const OCCASION_RULES = [
   }),
   defineRule('common/tool-interrupted', {
     fate: 'tool-interrupted',
+    events: ['PostToolUse', 'PostToolUseFailure', 'PreToolUse', 'AfterTool'],
     cause: 'turn-interrupted',
     isExpected: true,
     message: '{story}',

@@ -95,3 +95,17 @@ export const SETTINGS_RULES = [
     remedy: 'Save the script with LF line endings.',
   }),
 ];
+
+/** For hosts that count time-outs in seconds. */
+export const timeoutInMilliseconds = defineRule('common/timeout-in-milliseconds', {
+  cause: 'timeout',
+  isAdvice: true,
+  message: 'its "timeout" of {written} looks like milliseconds, but this host counts seconds and would wait {timeout}',
+  remedy: 'Write {meant}.',
+  settings({ declaration: { timeoutMs = 0, place } }) {
+    const written = timeoutMs / 1000;
+    return written >= 5000 && written % 500 === 0
+      ? { evidence: [place], values: { written, meant: written / 1000 } }
+      : undefined;
+  },
+});

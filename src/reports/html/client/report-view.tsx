@@ -9,7 +9,7 @@ import { plain } from '../../plain-text.js';
 import { Incidents } from './incidents.js';
 import { LinesPanel, type Selection } from './lines-panel.js';
 import { type Focus, SwimlaneView } from './swimlane-view.js';
-import { HookTable, Ledger } from './tables.js';
+import { HookTable, Ledger, SubagentTable } from './tables.js';
 
 const SECTIONS = { incidents: 'Incidents', swimlane: 'Swimlane', hooks: 'Hooks', ledger: 'Evidence ledger' };
 
@@ -98,6 +98,7 @@ export function Report({ report }: { report: ReportResult }): JSX.Element {
         <section id="hooks">
           <h2>{SECTIONS.hooks}</h2>
           <HookTable hooks={hooks} />
+          {report.subagents.length > 0 && <SubagentTable subagents={report.subagents} />}
         </section>
         <section id="ledger">
           <h2>{SECTIONS.ledger}</h2>

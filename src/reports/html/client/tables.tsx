@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
-import type { HookSummary, LedgerTopic } from '../../../model/schemas.js';
-import { formatDuration } from '../../../model/wording.js';
-import { describePlace } from '../../phrases.js';
+import type { HookSummary, LedgerTopic, Subagent } from '../../../model/schemas.js';
+import { count, formatDuration } from '../../../model/wording.js';
+import { describePlace, shortId } from '../../phrases.js';
 import { plain } from '../../plain-text.js';
 import type { Selection } from './lines-panel.js';
 
@@ -56,6 +56,46 @@ export function HookTable({ hooks }: { hooks: HookSummary[] }): JSX.Element {
         </tbody>
       </table>
     </div>
+  );
+}
+
+export function SubagentTable({ subagents }: { subagents: Subagent[] }): JSX.Element {
+  const answer = (value: boolean | null): JSX.Element => (
+    <td class={value ? '' : value === null ? 'unknown' : 'not-fired'}>
+      {value ? 'yes' : value === null ? 'unknown' : 'no'}
+    </td>
+  );
+  return (
+    <details class="card" open={subagents.length <= 8}>
+      <summary>
+        <h3>{count(subagents.length, 'subagent')}</h3>
+      </summary>
+      <table>
+        <thead>
+          <tr>
+            <th>Subagent</th>
+            <th>Parent</th>
+            <th>Completed</th>
+            <th>Parent saw the result</th>
+            <th>Wait</th>
+          </tr>
+        </thead>
+        <tbody>
+          {subagents.map(({ child, agent, parent, turn, completed, parentNotified, waitOutcome }) => (
+            <tr key={child}>
+              <td>{plain(`${shortId(child)} ${agent ?? ''}`)}</td>
+              <td>
+                {plain(shortId(parent))}
+                {turn && `, turn ${turn}`}
+              </td>
+              {answer(completed)}
+              {answer(parentNotified)}
+              <td>{waitOutcome}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </details>
   );
 }
 
