@@ -31,7 +31,10 @@ interface Tally {
 export async function analyze(options: AnalyzeOptions = {}): Promise<AnalysisResult> {
   const request = new ScopeRequest(options);
   const investigation = await (await Investigation.open(options)).read();
-  return maskCommonSecrets(await summariseAll(investigation, request.resolve(investigation)), options);
+  return maskCommonSecrets(
+    investigation.nameArchives(await summariseAll(investigation, request.resolve(investigation))),
+    options,
+  );
 }
 
 export async function summariseAll(

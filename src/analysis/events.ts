@@ -28,7 +28,8 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
   const scope = request.isEmpty ? undefined : request.resolve(await investigation.read({ eventsOnly: true }));
   const isInScope = scope && scopeTest(scope, investigation);
 
-  const deliver = async (events: TimelineEvent[]): Promise<void> => sink(await masker.maskEvents(events));
+  const deliver = async (events: TimelineEvent[]): Promise<void> =>
+    sink(await masker.maskEvents(investigation.nameArchives(events)));
   let batch: TimelineEvent[] = [];
   await investigation.read({
     eventsOnly: true,
@@ -48,7 +49,7 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
       return events.length > 0 ? deliver(events) : undefined;
     },
   });
-  return investigation.footing();
+  return investigation.nameArchives(investigation.footing());
 }
 
 /** Parsers do not judge, so the cause of a hook's bad end is added here. */

@@ -4,10 +4,13 @@ import type { Cause } from '../model/gates.js';
 import type { Footing, SourceReport } from '../model/schemas.js';
 import { GateEngine } from '../rules/engine.js';
 import { RunHistory } from '../rules/history.js';
+import { count } from '../model/wording.js';
+import { inMegabytes, MAX_LINE_BYTES } from '../sources/limits.js';
 import type { Source } from '../sources/source.js';
 import { Zone } from '../sources/zone.js';
 import { Timeline, type TimelineOptions } from '../timeline/timeline.js';
 import { discover, type Discovery } from './discovery.js';
+import { rewriteStrings } from './masking.js';
 import type { InputOptions } from './options.js';
 
 export interface ReadingOptions extends TimelineOptions {
@@ -61,6 +64,7 @@ export class Investigation {
         settings,
         dateOrder,
         zone: this.namedZone,
+        hasHoles: this.discovery.unread.some(({ status }) => status === 'unreadable'),
         usedZone: (zone) => (this.zone = zone),
         warn: (message) => this.warnings.add(message),
         afterChunk(bytes) {
@@ -109,6 +113,18 @@ export class Investigation {
     return this.sourceReports().filter(({ status }) => status === 'unreadable' || status === 'partly-read');
   }
 
+  /** Cites files from an archive by the archive's name, since the folder they were unpacked into will be gone. */
+  nameArchives<Result>(result: Result): Result {
+    const { unpacked } = this.discovery;
+    return unpacked.size === 0
+      ? result
+      : rewriteStrings(
+          result,
+          (text) => [...unpacked].reduce((each, [folder, archive]) => each.replaceAll(folder, archive), text),
+          new Set(),
+        );
+  }
+
   footing(): Footing {
     const { span, zone } = this;
     return {
@@ -116,7 +132,15 @@ export class Investigation {
       sources: this.sourceReports(),
       span: span ? { from: toIso(span.from), to: toIso(span.to) } : null,
       zone: { name: zone.name, origin: zone.origin },
-      warnings: [...this.warnings],
+      warnings: [
+        ...this.warnings,
+        ...this.holes
+          .slice(0, 3)
+          .map(
+            ({ file, reason }) =>
+              `${file} could not be read in full (${reason}). Counts and turn numbers leave out what it holds.`,
+          ),
+      ],
       notes: [...this.notes, ...this.versionNotes()],
     };
   }
@@ -124,11 +148,16 @@ export class Investigation {
   private sourceReports(): SourceReport[] {
     const read = this.sources.map(({ file, host, format, coverage }): SourceReport => {
       const { bytes, records, notUnderstood, examples, quoted, endsMidRecord, from, to, error } = coverage;
+      const reason =
+        error ??
+        (coverage.oversized > 0
+          ? `skipped ${count(coverage.oversized, 'line')} of more than ${inMegabytes(MAX_LINE_BYTES)}`
+          : undefined);
       const times = from === undefined ? {} : { from: toIso(from), to: toIso(to!) };
       return {
         file,
-        status: error ? 'partly-read' : 'read',
-        reason: error,
+        status: reason ? 'partly-read' : 'read',
+        reason,
         host,
         format,
         bytes,
@@ -136,6 +165,7 @@ export class Investigation {
         notUnderstood,
         notUnderstoodLines: examples,
         quoted,
+        oversized: coverage.oversized,
         endsMidRecord,
         ...times,
       };

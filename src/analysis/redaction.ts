@@ -12,13 +12,12 @@ const CARRIES_PROMPT = /( argv=| args=|summary saved: | with title: ).*/;
 const escape = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 
 /** Hides user names, home paths and prompts, in place. Cited paths no longer open afterwards. */
-export function redact(
-  report: ReportResult,
-  prompts: Set<string>,
-  { discovery, sources, timeline }: Investigation,
-): void {
+export function redact(report: ReportResult, prompts: Set<string>, investigation: Investigation): void {
+  const { discovery, sources, timeline } = investigation;
   // A conversation record is mostly the conversation, so none of it is kept.
-  const conversations = new Set(sources.filter(({ holdsConversation }) => holdsConversation).map(({ file }) => file));
+  const conversations = new Set(
+    sources.filter(({ holdsConversation }) => holdsConversation).map(({ file }) => investigation.nameArchives(file)),
+  );
   const hideExcerpts = (value: unknown): void => {
     if (typeof value !== 'object' || value === null) return;
     const place = value as { file?: string; excerpt?: string };

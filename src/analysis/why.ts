@@ -32,8 +32,9 @@ export async function why(what: string, options: WhyOptions = {}): Promise<WhyRe
   const request = new ScopeRequest(options);
   const around = options.around === undefined ? undefined : parseTime('--around', options.around, options.dateOrder);
   const investigation = await (await Investigation.open(options)).read();
+  const question = new Question(options, request.resolve(investigation));
   return maskCommonSecrets(
-    await answer(investigation, what, new Question(options, request.resolve(investigation)), options, around),
+    investigation.nameArchives(await answer(investigation, what, question, options, around)),
     options,
   );
 }

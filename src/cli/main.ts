@@ -7,6 +7,8 @@ import { didYouMean } from '../model/suggest.js';
 import { plain } from '../reports/plain-text.js';
 import { addAnalyze } from './analyze.js';
 import { addCheck } from './check.js';
+import { addDemo } from './demo.js';
+import { progress } from './progress.js';
 import { addDoctor } from './doctor.js';
 import { addRules } from './rules.js';
 import { addReport } from './report.js';
@@ -19,7 +21,7 @@ const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(version)
   .exitOverride();
-for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport, addDoctor, addRules]) add(program);
+for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport, addDoctor, addRules, addDemo]) add(program);
 withExamples(
   program,
   '                          # every hook and incident in your home folder',
@@ -33,9 +35,18 @@ process.stdout.on('error', (error) => {
   process.exit(EXIT.badInput);
 });
 
+// Exiting, rather than dying of the signal, lets temporary files be removed.
+for (const [signal, status] of [
+  ['SIGINT', 130],
+  ['SIGTERM', 143],
+] as const)
+  process.on(signal, () => process.exit(status));
+process.on('exit', () => progress.clear());
+
 try {
   await program.parseAsync();
 } catch (error) {
+  progress.clear();
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.answered : EXIT.badInput;
   else {
     process.stderr.write(`hookwhy: ${plain(explain(error))}\n`);

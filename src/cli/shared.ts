@@ -5,12 +5,14 @@ import { type Footing, InputError } from '../index.js';
 import { describeError, errorCode } from '../model/errors.js';
 import { plain, toJson } from '../reports/plain-text.js';
 import type { ScreenOptions } from '../reports/terminal/screen.js';
+import { progress } from './progress.js';
 
 export const EXIT = { answered: 0, finding: 1, badInput: 2, notEnoughEvidence: 3 } as const;
 
 /** Adds the paths and options of every command that reads logs. */
 export function readsLogs(command: Command): Command {
   return command
+    .hook('preAction', () => void command.setOptionValue('onProgress', progress.update))
     .argument('[paths...]', 'log files or folders; - is standard input (default: your home folder)')
     .optionsGroup('What to read:')
     .option('--home <dir>', "a home folder, your own or a copy of someone else's")
@@ -47,6 +49,7 @@ export function screenOptions(): ScreenOptions {
 }
 
 export async function write(text: string): Promise<void> {
+  if (process.stdout.isTTY) progress.clear();
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
@@ -63,6 +66,7 @@ export function saveOutput(file: string, text: string, { sources }: Footing, fla
       `cannot write ${file}: ${errorCode(error) === 'EEXIST' ? 'it exists already' : describeError(error)}`,
     );
   }
+  progress.clear();
   process.stderr.write(`Wrote ${plain(file)}\n`);
 }
 

@@ -46,16 +46,13 @@ export function addTimeline(program: Command): void {
 async function stream(options: TimelineOptions, format: EventFormat): Promise<void> {
   // The head waits for the first batch, so that bad input leaves standard output empty.
   let { head } = format;
-  const { warnings, sources } = await timeline(options, (events) => {
+  const { warnings } = await timeline(options, (events) => {
     const text = head + events.map((event) => format.row(event)).join('');
     head = '';
     return write(text);
   });
   await write(head + (format.tail?.() ?? ''));
-  const holes = sources
-    .filter(({ status }) => status === 'unreadable' || status === 'partly-read')
-    .map(({ file, reason }) => `could not read ${file}: ${reason}`);
-  for (const note of [...holes, ...warnings]) process.stderr.write(`hookwhy: ${plain(note)}\n`);
+  for (const note of warnings) process.stderr.write(`hookwhy: ${plain(note)}\n`);
 }
 
 async function showLatest(options: Flags): Promise<void> {

@@ -10,6 +10,8 @@ const SYSTEM_ERRORS: Record<string, string> = {
   EPERM: 'permission denied',
   ELOOP: 'symbolic links form a loop',
   EISDIR: 'it is a folder',
+  Z_BUF_ERROR: 'the compressed data ends early',
+  Z_DATA_ERROR: 'the compressed data is damaged',
   ENOSPC: 'the disk is full',
 };
 

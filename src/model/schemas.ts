@@ -80,6 +80,7 @@ export const sourceSchema = z.object({
   notUnderstood: z.number().optional(),
   notUnderstoodLines: z.array(z.number()).optional(),
   quoted: z.number().optional(),
+  oversized: z.number().optional(),
   endsMidRecord: z.boolean().optional(),
   from: time.optional(),
   to: time.optional(),

@@ -85,7 +85,7 @@ export function describeFooting({ sources, span, zone, notes }: Footing, clock: 
     `Read ${count(read.length, 'file')} (${megabytes < 0.1 ? `${Math.ceil(megabytes * 1000)} kB` : `${megabytes.toFixed(1)} MB`})${period}. Zone: ${zone.name} (${ZONE_ORIGINS[zone.origin]}).`,
     skipped.length > 0 &&
       `Skipped ${count(skipped.length, 'file')}: ${some(skipped.map((source) => `${name(source)} (${source.reason})`))}.`,
-    unreadable.length > 0 && `Could not read: ${some(unreadable.map(({ file, reason }) => `${file} (${reason})`))}.`,
+    unreadable.length > 3 && `${unreadable.length} files could not be read in full; --json lists them.`,
     puzzlingCount > 0 &&
       `${count(puzzlingCount, 'line was', 'lines were')} not understood, such as ${some(puzzling.map((source) => `${name(source)}:${source.notUnderstoodLines?.[0]}`))}.`,
     ...notes,

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeError, errorCode } from '../model/errors.js';
+import { inMegabytes, MAX_SETTINGS_BYTES } from './limits.js';
 
 export function statOf(path: string): Stats | undefined {
   try {
@@ -30,7 +31,11 @@ export type TextFile = { text: string; error?: undefined } | { text?: undefined;
 /** A small file such as settings, with any byte-order mark left in; undefined if there is no such file. */
 export function readTextFile(path: string): TextFile | undefined {
   try {
-    return { text: readFileSync(path, 'utf8') };
+    const stats = statSync(path);
+    if (!stats.isFile()) return { error: 'it is not a file' };
+    return stats.size > MAX_SETTINGS_BYTES
+      ? { error: `it is larger than ${inMegabytes(MAX_SETTINGS_BYTES)}` }
+      : { text: readFileSync(path, 'utf8') };
   } catch (error) {
     return ['ENOENT', 'ENOTDIR'].includes(errorCode(error) ?? '') ? undefined : { error: describeError(error) };
   }
@@ -41,17 +46,21 @@ export interface FoundFile {
   size: number;
   /** Why it cannot be read. */
   error?: string;
+  /** It is a link to a folder that holds it. */
+  loopsBack?: boolean;
 }
 
 /** Every file at or under `path`, in name order. Links are followed; whatever is in `seen` already is left out. */
-export function* walk(path: string, seen: Set<string>): Generator<FoundFile> {
+export function* walk(path: string, seen: Set<string>, ancestors: string[] = []): Generator<FoundFile> {
   try {
     const real = realpathSync(path);
+    if (ancestors.includes(real)) return yield { path, size: 0, loopsBack: true };
     if (seen.has(real)) return;
     seen.add(real);
     const stats = statSync(path);
     if (stats.isFile()) yield { path, size: stats.size };
-    else if (stats.isDirectory()) for (const name of readdirSync(path).sort()) yield* walk(join(path, name), seen);
+    else if (stats.isDirectory())
+      for (const name of readdirSync(path).sort()) yield* walk(join(path, name), seen, [...ancestors, real]);
   } catch (error) {
     yield { path, size: 0, error: describeError(error) };
   }

@@ -1,4 +1,6 @@
 import { describeError, errorCode } from '../model/errors.js';
+import type { Bytes } from './bytes.js';
+import { MAX_LINE_BYTES } from './limits.js';
 import type { Source } from './source.js';
 
 const LF = 10;
@@ -39,8 +41,12 @@ export async function readLines(source: Source, visit: (line: Line) => void, opt
   const line = new Line();
   const { coverage, landmarks } = source;
   try {
-    for await (const block of wholeLines(source.open(0))) {
-      landmarks.push({ line: line.number + 1, offset: coverage.bytes });
+    const skip = (bytes: number): void => {
+      coverage.bytes += bytes;
+      coverage.oversized++;
+    };
+    for await (const block of wholeLines(source.open(0), skip)) {
+      if (source.isSeekable) landmarks.push({ line: line.number + 1, offset: coverage.bytes });
       visitBlock(block, line, visit);
       coverage.bytes += block.length;
       await options.afterChunk?.(block.length);
@@ -56,7 +62,9 @@ export async function readLines(source: Source, visit: (line: Line) => void, opt
 export async function rereadLines(source: Source, numbers: number[], maxBytes: number): Promise<Map<number, string>> {
   const found = new Map<number, string>();
   const wanted = new Set(numbers);
-  for (const number of [...wanted].sort((a, b) => a - b)) {
+  const inOrder = [...wanted].sort((a, b) => a - b);
+  // Without landmarks, one pass from the top finds them all.
+  for (const number of source.landmarks.length > 0 ? inOrder : inOrder.slice(-1)) {
     if (found.has(number)) continue;
     const landmark = source.landmarks.findLast(({ line }) => line <= number) ?? { line: 1, offset: 0 };
     const line = new Line();
@@ -75,20 +83,25 @@ export async function rereadLines(source: Source, numbers: number[], maxBytes: n
   return found;
 }
 
-/** Regroups chunks so that each ends with a line feed, but for the last. */
-async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+/** Regroups chunks so that each ends with a line feed, but for the last. A line past the limit is left empty. */
+async function* wholeLines(chunks: Bytes, onSkip?: (bytes: number) => void): Bytes {
   let unfinished: Buffer[] = [];
+  let pending = 0;
   for await (const chunk of chunks) {
     const end = chunk.lastIndexOf(LF) + 1;
     if (end > 0) {
-      const seam = unfinished.length > 0 ? chunk.indexOf(LF) + 1 : 0;
-      if (seam > 0) yield Buffer.concat([...unfinished, chunk.subarray(0, seam)]);
+      const seam = pending > 0 ? chunk.indexOf(LF) + 1 : 0;
+      if (pending > MAX_LINE_BYTES) onSkip?.(pending + seam - 1);
+      if (seam > 0) yield Buffer.concat([...unfinished, chunk.subarray(pending > MAX_LINE_BYTES ? seam - 1 : 0, seam)]);
       if (end > seam) yield chunk.subarray(seam, end);
-      unfinished = [];
+      [unfinished, pending] = [[], 0];
     }
-    if (end < chunk.length) unfinished.push(chunk.subarray(end));
+    pending += chunk.length - end;
+    if (pending > MAX_LINE_BYTES) unfinished = [];
+    else if (end < chunk.length) unfinished.push(chunk.subarray(end));
   }
-  if (unfinished.length > 0) yield Buffer.concat(unfinished);
+  if (pending > MAX_LINE_BYTES) onSkip?.(pending);
+  else if (pending > 0) yield Buffer.concat(unfinished);
 }
 
 function visitBlock(block: Buffer, line: Line, visit: (line: Line) => void): void {

@@ -1,4 +1,4 @@
-import { createReadStream } from 'node:fs';
+import { type Bytes, declaredEncoding, fileBytes, firstBytes, gunzip, isGzip, toUtf8 } from './bytes.js';
 
 /** How much of a source was read and understood. */
 export interface Coverage {
@@ -10,6 +10,8 @@ export interface Coverage {
   examples: number[];
   /** Lines that look like records but are only quoted inside another. */
   quoted: number;
+  /** Lines that were skipped for their size. */
+  oversized: number;
   from?: number;
   to?: number;
   endsMidRecord: boolean;
@@ -18,7 +20,6 @@ export interface Coverage {
 }
 
 const MAX_EXAMPLES = 3;
-const CHUNK_BYTES = 1 << 20;
 
 const noCoverage = (): Coverage => ({
   bytes: 0,
@@ -26,6 +27,7 @@ const noCoverage = (): Coverage => ({
   notUnderstood: 0,
   examples: [],
   quoted: 0,
+  oversized: 0,
   endsMidRecord: false,
 });
 
@@ -37,6 +39,7 @@ export class Source {
   isBinary = false;
   /** Its lines hold what the user and the model said. */
   holdsConversation = false;
+  isSeekable = true;
   coverage = noCoverage();
   /** Line numbers with their byte offsets, one per chunk, so that an excerpt needs no scan from the top. */
   readonly landmarks: { line: number; offset: number }[] = [];
@@ -45,11 +48,12 @@ export class Source {
     /** The name that evidence cites. */
     readonly file: string,
     readonly size: number,
-    readonly open: (offset: number) => AsyncIterable<Buffer>,
+    /** Its text as UTF-8, from an offset on if it `isSeekable`. */
+    public open: (offset: number) => Bytes,
   ) {}
 
   static fromFile(file: string, size: number, path = file): Source {
-    return new Source(file, size, (start) => createReadStream(path, { start, highWaterMark: CHUNK_BYTES }));
+    return new Source(file, size, (start) => fileBytes(path, start));
   }
 
   reset(): void {
@@ -67,14 +71,23 @@ export class Source {
     if (coverage.to === undefined || at > coverage.to) coverage.to = at;
   }
 
+  /** Looks through compression and encoding, so that all that follows sees UTF-8. Returns the start, as `head` does. */
+  async unwrap(bytes: number): Promise<string> {
+    const wrap = (layer: (inner: Bytes) => Bytes): Promise<Buffer> => {
+      const { open } = this;
+      this.open = () => layer(open(0));
+      this.isSeekable = false;
+      return firstBytes(this.open(0), bytes);
+    };
+    let start = await firstBytes(this.open(0), bytes);
+    if (isGzip(start)) start = await wrap(gunzip);
+    const encoding = await declaredEncoding(start);
+    if (encoding !== 'utf-8') start = await wrap((inner) => toUtf8(inner, encoding));
+    return new TextDecoder().decode(start);
+  }
+
   /** The first `bytes` bytes as text, for telling the format. */
   async head(bytes: number): Promise<string> {
-    const chunks: Buffer[] = [];
-    let length = 0;
-    for await (const chunk of this.open(0)) {
-      chunks.push(chunk);
-      if ((length += chunk.length) >= bytes) break;
-    }
-    return new TextDecoder().decode(Buffer.concat(chunks).subarray(0, bytes));
+    return new TextDecoder().decode(await firstBytes(this.open(0), bytes));
   }
 }

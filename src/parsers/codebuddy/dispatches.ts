@@ -74,6 +74,8 @@ export function abandonDispatch(dispatch: Dispatch, { kind, step }: Ending): voi
     } else if (kind === 'exited') endRun(live, step, unfinished.length === 1 ? 'orphaned' : 'maybe-orphaned');
     else live.run.asOf = step.at;
   }
+  // What the host makes of a block is only logged as the dispatch closes.
+  if (kind !== 'exited') for (const { run } of dispatch.runs) if (run.didBlock) run.asOf = step.at;
   const mayLackSpawns = isAwaited
     ? kind !== 'exited' || !dispatch.isSpent
     : kind !== 'exited' && process.model.last.at < dispatch.acceptsUntil;

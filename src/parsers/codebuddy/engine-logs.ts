@@ -9,11 +9,10 @@ import { RECORD_START, RecordReader } from './records.js';
 import type { SettingsLoader } from './settings.js';
 import { type SideEvidence, Workspace } from './state.js';
 
-const MAX_CLUE_FILES = 20;
 const CLUE_BYTES = 512 * 1024;
 /** A history line with the id of a transcript item, or a file name with the time at which it was made. */
 const ZONE_CLUE =
-  /\[addHistory\] START sessionId=([\w-]+).*type: message, id: ([\w-]+)\}|Shell snapshot ready\. .*snapshot-\w+-(\d{13})-/;
+  /\[addHistory\] START sessionId=([\w-]+).*type: message, id: ([\w-]+)\}|Shell snapshot ready\. .*snapshot-\w+-(\d{13})-/g;
 
 /** Reads the engine logs of one edition, oldest first. A process can run on from one day's file into the next. */
 export class EngineLogs {
@@ -37,16 +36,25 @@ export class EngineLogs {
   }
 
   async readAll(sources: Source[]): Promise<void> {
+    const openings = new Map<Source, { at: number; zone?: Zone }>();
+    for (const source of sources) openings.set(source, await this.readOpening(source));
+    // Names are no guide to order once files have left their date folders.
+    const inOrder = sources.toSorted((a, b) => openings.get(a)!.at - openings.get(b)!.at);
     // A file without a clue of its own, such as a standby's, takes the zone of the nearest one that has.
-    for (const source of sources.slice(0, MAX_CLUE_FILES)) this.revealedZone ??= await this.revealZone(source);
-    for (const source of sources) await this.read(source);
+    this.revealedZone = inOrder.map((source) => openings.get(source)!.zone).find(Boolean);
+    for (const source of inOrder) {
+      this.revealedZone = openings.get(source)!.zone ?? this.revealedZone;
+      await this.read(source);
+      // Across a hole, the next line of a process is not the one that followed its last.
+      if (this.context.hasHoles || source.coverage.error)
+        for (const workspace of this.workspaces.values()) finishWorkspace(workspace);
+    }
     for (const workspace of this.workspaces.values()) finishWorkspace(workspace);
   }
 
   private async read(source: Source): Promise<void> {
     const { context } = this;
     const stamps = this.stampsOf(source);
-    this.revealedZone = (await this.revealZone(source)) ?? this.revealedZone;
     const zone = context.zone ?? this.revealedZone ?? Zone.local();
     context.usedZone(zone);
 
@@ -85,17 +93,18 @@ export class EngineLogs {
     return new StampReader({ order: this.context.dateOrder, near: folderDate ? Date.parse(folderDate) : undefined });
   }
 
-  private async revealZone(source: Source): Promise<Zone | undefined> {
+  /** The wall time of the first record, and the zone if an early line reveals it. */
+  private async readOpening(source: Source): Promise<{ at: number; zone?: Zone }> {
     const stamps = this.stampsOf(source);
+    const wallOf = (line: string): number | undefined => stamps.read(RECORD_START.exec(line)?.[1] ?? '');
     const head = await source.head(CLUE_BYTES).catch(() => '');
-    for (const line of head.split('\n')) {
-      const [, session = '', item = '', madeAt] = ZONE_CLUE.exec(line) ?? [];
-      if (!item && !madeAt) continue;
-      const at = madeAt ? Number(madeAt) : this.side.transcripts.get(session)?.times.get(item);
-      const wall = stamps.read(RECORD_START.exec(line)?.[1] ?? '');
-      const zone = at !== undefined && wall !== undefined ? Zone.revealedBy(wall, at) : undefined;
-      if (zone) return zone;
+    const at = wallOf(head.split('\n', 200).find((line) => RECORD_START.test(line)) ?? '') ?? 0;
+    for (const { 1: session = '', 2: item = '', 3: madeAt, index } of head.matchAll(ZONE_CLUE)) {
+      const trueTime = madeAt ? Number(madeAt) : this.side.transcripts.get(session)?.times.get(item);
+      const wall = trueTime === undefined ? undefined : wallOf(head.slice(head.lastIndexOf('\n', index) + 1, index));
+      const zone = wall === undefined ? undefined : Zone.revealedBy(wall, trueTime!);
+      if (zone) return { at, zone };
     }
-    return undefined;
+    return { at };
   }
 }

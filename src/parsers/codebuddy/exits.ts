@@ -78,6 +78,7 @@ export function closeAll(workspace: Workspace): void {
       for (const process of candidates.filter(({ exit }) => !exit)) markExited(process, step, signal);
   }
   for (const process of [...workspace.dormant, ...workspace.live]) closeProcess(process, findEnding(process));
+  [workspace.exits, workspace.exiting] = [[], []];
 }
 
 function findEnding(process: ProcessState): Ending {

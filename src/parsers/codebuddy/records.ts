@@ -76,10 +76,10 @@ export class RecordReader {
   }
 
   readonly visit = (line: Line): void => {
-    // A half-written line could pass for a whole one with a shorter command.
-    if (!line.isComplete && this.looksUnfinished(line)) return;
     PREFIX.lastIndex = line.start;
     const isRecordShaped = PREFIX.test(line.raw);
+    // A half-written line could pass for a whole one with a shorter command, or for more of the last.
+    if (!line.isComplete && (!isRecordShaped || this.looksUnfinished(line))) return;
     if (this.command) return this.continueCommand(line, isRecordShaped);
     if (!isRecordShaped) return this.continueText(line);
     const messageStart = PREFIX.lastIndex;
@@ -103,11 +103,11 @@ export class RecordReader {
     this.release((record) => this.command !== undefined && record.at >= this.quotingSince! && this.held.length > 20);
   }
 
-  /** An editor may drop the final line feed, so only lines that carry a hook's command are distrusted. */
+  /** An editor may drop the final line feed, so only lines that end in a command or an id are distrusted. */
   private looksUnfinished(line: Line): boolean {
     return line.includes('[HookExecutor] abnormal')
       ? !line.includes(' cmd=')
-      : line.includes('[Hook') || !line.includes('] [');
+      : line.includes('[Hook') || /session(?:Id)?=[\w-]{0,35}$/.test(line.text());
   }
 
   private begin(line: Line, messageStart: number): void {

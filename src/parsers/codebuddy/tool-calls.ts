@@ -213,7 +213,7 @@ function settleUnfinished(call: Call, mark: Mark, ending: Ending | undefined): v
   const { session } = call;
   const isCancelled = (session.process.main ?? session).turn?.isCancelled;
   if (ending?.kind === 'exited' && !isCancelled) notePost(call, 'process-exited', ending.step);
-  else if (ending && !isCancelled) notePost(call, 'log-ends', ending.step).asOf = ending.step.at;
+  else if (ending && ending.kind !== 'exited') notePost(call, 'log-ends', ending.step).asOf = ending.step.at;
   else if (isCancelled)
     notePost(call, 'tool-interrupted', stepAt(mark, 'the turn was cancelled before the tool returned'));
   else if (!call.started && !call.isUnchecked)

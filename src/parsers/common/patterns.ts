@@ -1,5 +1,9 @@
+import { runInNewContext } from 'node:vm';
+import { MAX_MATCHER_MS } from '../../sources/limits.js';
+
+const tooSlow = new Set<string>();
 const compiled = new Map<string, RegExp | undefined>();
-const results = new Map<string, boolean>();
+const results = new Map<string, Map<string, boolean>>();
 
 /** A user's matcher as a regular expression; undefined if it does not compile. */
 export function compilePattern(pattern: string): RegExp | undefined {
@@ -13,12 +17,31 @@ export function compilePattern(pattern: string): RegExp | undefined {
   return compiled.get(pattern);
 }
 
-/** Tests a user's pattern, unanchored. One that does not compile matches nothing. */
+/** Tests a user's pattern, unanchored. One that does not compile matches nothing, and nor does one that `isTooSlow`. */
 export function testPattern(pattern: string, subject: string): boolean {
-  const key = `${pattern}\0${subject}`;
-  let result = results.get(key);
-  if (result === undefined) results.set(key, (result = compilePattern(pattern)?.test(subject) ?? false));
+  if (!results.has(pattern)) results.set(pattern, new Map());
+  const known = results.get(pattern)!;
+  let result = known.get(subject);
+  if (result === undefined) known.set(subject, (result = testWithinLimit(pattern, subject)));
   return result;
+}
+
+/** The pattern backtracked past the time limit on some subject, so its misses cannot be relied on. */
+export function isTooSlow(pattern: string | undefined): boolean {
+  return tooSlow.has(pattern ?? '');
+}
+
+function testWithinLimit(pattern: string, subject: string): boolean {
+  const expression = compilePattern(pattern);
+  if (!expression || tooSlow.has(pattern)) return false;
+  if (!/[*+?{(]/.test(pattern)) return expression.test(subject);
+  try {
+    // The only way to interrupt a regular expression. The code is fixed; the pattern is only data.
+    return runInNewContext('expression.test(subject)', { expression, subject }, { timeout: MAX_MATCHER_MS }) as boolean;
+  } catch {
+    tooSlow.add(pattern);
+    return false;
+  }
 }
 
 export function matchesEverything(matcher: string | undefined): matcher is undefined | '' | '*' {

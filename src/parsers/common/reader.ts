@@ -22,6 +22,8 @@ export interface ReadContext extends SettingsSearch, ReadOptions {
   /** The zone of stamps that carry none, if the user named one. */
   zone?: Zone;
   dateOrder?: DateOrder;
+  /** Some file that may be a log could not be opened, so two that follow each other here may not in fact. */
+  hasHoles: boolean;
   /** Reports the zone that was used for such stamps. */
   usedZone(zone: Zone): void;
   warn(message: string): void;

@@ -3,6 +3,7 @@ import jsonc, { type Node, type ParseError } from 'jsonc-parser';
 import type * as Yaml from 'yaml';
 import { type Fact, factAt } from '../../model/evidence.js';
 import { readTextFile } from '../../sources/files.js';
+import { MAX_SETTINGS_DEPTH } from '../../sources/limits.js';
 
 /** A value in a settings file of any syntax, with its line. */
 export interface Entry {
@@ -45,6 +46,13 @@ export function readJsonSettings(file: string, dialect: JsonDialect): SettingsFi
   const isUtf16 = /^\uFFFD*.?\0/su.test(content.text);
   const hasMark = content.text.startsWith('\uFEFF');
   const text = isUtf16 ? content.text.replace(/^\uFFFD+|\0/g, '') : content.text.slice(hasMark ? 1 : 0);
+  if (depthOf(text) > MAX_SETTINGS_DEPTH) {
+    return {
+      file,
+      root: NO_ENTRY,
+      fault: factAt({ file }, 'file-unreadable', { problem: `it is nested more than ${MAX_SETTINGS_DEPTH} deep` }),
+    };
+  }
   const errors: ParseError[] = [];
   const tree = jsonc.parseTree(text, errors, {
     disallowComments: !dialect.comments,
@@ -127,6 +135,18 @@ function fromChildren(children: Entry[], isList: boolean, line: number, key?: st
     ? children.map((entry) => entry.value)
     : Object.fromEntries(children.map((entry) => [entry.key, entry.value]));
   return { value, line, key, children };
+}
+
+/** Checked before parsing, because the parser recurses. */
+function depthOf(text: string): number {
+  const scanner = jsonc.createScanner(text, true);
+  let [depth, deepest] = [0, 0];
+  for (scanner.scan(); scanner.getTokenOffset() < text.length && deepest <= MAX_SETTINGS_DEPTH; scanner.scan()) {
+    const character = text[scanner.getTokenOffset()]!;
+    if ('[{'.includes(character)) deepest = Math.max(deepest, ++depth);
+    else if (']}'.includes(character)) depth = Math.max(0, depth - 1);
+  }
+  return deepest;
 }
 
 function lineFinder(text: string): (offset: number) => number {

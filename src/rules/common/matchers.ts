@@ -1,5 +1,5 @@
 import type { Declaration } from '../../model/hooks.js';
-import { compilePattern, matchesEverything, meetsCondition } from '../../parsers/common/patterns.js';
+import { compilePattern, isTooSlow, matchesEverything, meetsCondition } from '../../parsers/common/patterns.js';
 import { type Case, defineRule, findFact, type Trip } from '../rule.js';
 
 type Declared = Case & { declaration: Declaration };
@@ -15,7 +15,7 @@ export function activeMatcher({ host, hook, declaration: { matcher } }: Declared
 export function missesSubject({ host, hook, declaration, occasion }: Declared): Trip | undefined {
   const isMiss =
     !occasion || (occasion.subject !== undefined && !host.matches(declaration, occasion.subject, hook.event));
-  return isMiss
+  return isMiss && !isTooSlow(declaration.matcher)
     ? {
         evidence: [
           declaration.matcherPlace,
@@ -89,6 +89,14 @@ export const MATCHER_RULES = [
     message: 'its matcher "{matcher}" does not match {subject}',
     remedy: 'If it should run for {subject}, add that to the matcher.',
     settings: (subject) => (subject.occasion && activeMatcher(subject) ? missesSubject(subject) : undefined),
+  }),
+  defineRule('common/matcher-too-slow', {
+    unknown: 'matcher',
+    isExpected: false,
+    message: 'its matcher "{matcher}" backtracks so badly that it could not be tested, and it may stall the host too',
+    remedy: 'Simplify the pattern. A repeated group that itself repeats, such as (a+)+, is the usual cause.',
+    settings: ({ declaration: { matcher, matcherPlace } }) =>
+      isTooSlow(matcher) ? { evidence: [matcherPlace] } : undefined,
   }),
   defineRule('common/subject-unknown', {
     unknown: 'matcher',

@@ -1,0 +1,33 @@
+import { relative } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Command } from 'commander';
+import { analyze, rules, why } from '../index.js';
+import { isFolder } from '../sources/files.js';
+import { screenOptions, withExamples, write } from './shared.js';
+
+export function addDemo(program: Command): void {
+  const command = program
+    .command('demo')
+    .description('analyze a recorded sample that comes with hookwhy')
+    .argument('[host]', 'whose sample', 'codebuddy')
+    .action(async (name: string) => {
+      const { id, name: title } = rules({ host: name }).hosts[0]!;
+      const sample = fileURLToPath(new URL(`../../samples/${id}`, import.meta.url));
+      const home = [relative('.', sample), sample].find((path) => path && !path.startsWith('..'))!;
+      const input = { home, paths: [`${home}/captures`].filter(isFolder) };
+      const [{ renderAnalysis }, { renderWhy }] = await Promise.all([
+        import('../reports/terminal/analysis.js'),
+        import('../reports/terminal/why.js'),
+      ]);
+      const typed = (words: string): string =>
+        `$ hookwhy ${words} ${[...input.paths, '--home', home].map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ')}\n\n`;
+
+      const analysis = await analyze(input);
+      await write(
+        `Sample data: a recording of ${title}, not your own logs.\n\n${typed('analyze')}${renderAnalysis(analysis, screenOptions())}`,
+      );
+      const hook = analysis.incidents.find((incident) => incident.hook)?.hook ?? analysis.hooks[0];
+      if (hook) await write(`\n${typed(`why ${hook.name}`)}${renderWhy(await why(hook.name, input), screenOptions())}`);
+    });
+  withExamples(command, 'demo', 'demo claude-code');
+}

@@ -1,0 +1,12 @@
+// Each is far above what users are known to bring. docs/limits.md says what happens past them.
+
+const MB = 1024 * 1024;
+
+export const MAX_LINE_BYTES = 64 * MB;
+export const MAX_SETTINGS_BYTES = 8 * MB;
+export const MAX_SETTINGS_DEPTH = 100;
+export const MAX_UNPACKED_BYTES = 16 * 1024 * MB;
+export const MAX_ARCHIVE_ENTRIES = 200_000;
+export const MAX_MATCHER_MS = 200;
+
+export const inMegabytes = (bytes: number): string => `${bytes / MB} MB`;

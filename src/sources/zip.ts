@@ -1,0 +1,54 @@
+import { createWriteStream, mkdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { promisify } from 'node:util';
+import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
+import { describeError, InputError } from '../model/errors.js';
+import { inMegabytes, MAX_ARCHIVE_ENTRIES, MAX_UNPACKED_BYTES } from './limits.js';
+import { temporaryFolder } from './temporary.js';
+
+/**
+ * Unpacks an archive into a temporary folder, so that the settings in it are found as in any folder. The library
+ * refuses names that lead outside, and checks each entry against its declared size. Links become plain files.
+ */
+export async function unpack(archive: string, isWanted: (name: string) => boolean): Promise<string> {
+  let zip: ZipFile | undefined;
+  try {
+    zip = await promisify<string, Options, ZipFile>(yauzl.open)(archive, { autoClose: false });
+    if (zip.entryCount > MAX_ARCHIVE_ENTRIES) throw new Error(`it has more than ${MAX_ARCHIVE_ENTRIES} entries`);
+    const entries = (await list(zip)).filter(
+      ({ fileName }) => !fileName.endsWith('/') && !fileName.startsWith('__MACOSX/'),
+    );
+    const size = entries.reduce(
+      (sum, { fileName, uncompressedSize }) => sum + (isWanted(fileName) ? uncompressedSize : 0),
+      0,
+    );
+    if (size > MAX_UNPACKED_BYTES) throw new Error(`it would take more than ${inMegabytes(MAX_UNPACKED_BYTES)}`);
+
+    const folder = temporaryFolder();
+    const open = promisify<Entry, NodeJS.ReadableStream>(zip.openReadStream.bind(zip));
+    for (const entry of entries) {
+      const path = join(folder, entry.fileName);
+      // An archive from Windows has no modes, and its scripts must not look as if they had lost their execute bit.
+      const mode = ((entry.externalFileAttributes >>> 16) & 0o777 || 0o700) | 0o600;
+      mkdirSync(dirname(path), { recursive: true });
+      // An unwanted entry is left empty, so that it is still listed as skipped.
+      await pipeline(isWanted(entry.fileName) ? await open(entry) : [], createWriteStream(path, { mode }));
+    }
+    return folder;
+  } catch (error) {
+    throw new InputError(`cannot unpack ${archive}: ${describeError(error)}`);
+  } finally {
+    zip?.close();
+  }
+}
+
+function list(zip: ZipFile): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  return new Promise((resolve, reject) =>
+    zip
+      .on('entry', (entry: Entry) => entries.push(entry))
+      .on('end', () => resolve(entries))
+      .on('error', reject),
+  );
+}
