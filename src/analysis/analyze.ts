@@ -37,6 +37,7 @@ export async function analyze(options: AnalyzeOptions = {}): Promise<AnalysisRes
   );
 }
 
+/** @internal */
 export async function summariseAll(
   investigation: Investigation,
   scope: Scope,

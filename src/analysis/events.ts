@@ -52,7 +52,7 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
   return investigation.nameArchives(investigation.footing());
 }
 
-/** Parsers do not judge, so the cause of a hook's bad end is added here. */
+/** @internal Parsers do not judge, so the cause of a hook's bad end is added here. */
 export function withCauses(investigation: Investigation, visit: (event: LogEvent) => void): ReadingOptions['onEvent'] {
   return (event, run) => {
     if (run && event.kind === 'hook.ended') event.fields.cause = investigation.causeOf(event.host, run);
@@ -60,6 +60,7 @@ export function withCauses(investigation: Investigation, visit: (event: LogEvent
   };
 }
 
+/** @internal */
 export function scopeTest(scope: Scope, { timeline: { sessions } }: Investigation): (event: LogEvent) => boolean {
   const ids = scope.session && new Set(sessions.filter((session) => scope.hasSession(session)).map(({ id }) => id));
   return ({ at, session }) => scope.hasTime(at) && (!ids || ids.has(session ?? ''));

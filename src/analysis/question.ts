@@ -18,7 +18,7 @@ export function checkQuestion(what: string, { turn }: QuestionOptions): void {
     throw new InputError('--turn takes a whole number, counted from 1.');
 }
 
-/** Which occasions a question is about. */
+/** @internal Which occasions a question is about. */
 export class Question {
   readonly tool?: string;
   readonly turn?: number;

@@ -1,8 +1,8 @@
 import { relative } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import type { Command } from 'commander';
 import { analyze, rules, why } from '../index.js';
 import { isFolder } from '../sources/files.js';
+import { ownFile } from '../sources/own-files.js';
 import { screenOptions, withExamples, write } from './shared.js';
 
 export function addDemo(program: Command): void {
@@ -12,7 +12,7 @@ export function addDemo(program: Command): void {
     .argument('[host]', 'whose sample', 'codebuddy')
     .action(async (name: string) => {
       const { id, name: title } = rules({ host: name }).hosts[0]!;
-      const sample = fileURLToPath(new URL(`../../samples/${id}`, import.meta.url));
+      const sample = ownFile(`samples/${id}`);
       const home = [relative('.', sample), sample].find((path) => path && !path.startsWith('..'))!;
       const input = { home, paths: [`${home}/captures`].filter(isFolder) };
       const [{ renderAnalysis }, { renderWhy }] = await Promise.all([

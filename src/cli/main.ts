@@ -8,15 +8,15 @@ import { plain } from '../reports/plain-text.js';
 import { addAnalyze } from './analyze.js';
 import { addCheck } from './check.js';
 import { addDemo } from './demo.js';
-import { progress } from './progress.js';
 import { addDoctor } from './doctor.js';
-import { addRules } from './rules.js';
+import { progress } from './progress.js';
 import { addReport } from './report.js';
+import { addRules } from './rules.js';
 import { EXIT, withExamples } from './shared.js';
 import { addTimeline } from './timeline.js';
 import { addWhy } from './why.js';
 
-const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const { version } = createRequire(import.meta.url)('hookwhy/package.json') as { version: string };
 const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(version)

@@ -5,13 +5,19 @@ import { inMegabytes, MAX_UNPACKED_BYTES } from './limits.js';
 export type Bytes = AsyncIterable<Buffer>;
 
 const FIRST_CHUNK_BYTES = 64 * 1024;
-const CHUNK_BYTES = 512 * 1024;
+const CHUNK_BYTES = 1024 * 1024;
 
-/** A file from an offset on. The next chunk is fetched while the caller works on this one. */
-export async function* fileBytes(path: string, offset: number): Bytes {
+/**
+ * A file from an offset on. The next chunk is fetched while the caller works on this one.
+ * With `reusesMemory`, a chunk is overwritten once the next is asked for.
+ */
+export async function* fileBytes(path: string, offset: number, reusesMemory = false): Bytes {
   const file = await open(path);
+  const inUse: Buffer[] = [];
   const fetch = async (size: number): Promise<Buffer> => {
-    const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(size), 0, size, offset);
+    const target = inUse.length === 2 ? inUse.shift()! : Buffer.allocUnsafe(size);
+    if (reusesMemory && size === CHUNK_BYTES) inUse.push(target);
+    const { buffer, bytesRead } = await file.read(target, 0, size, offset);
     offset += bytesRead;
     return buffer.subarray(0, bytesRead);
   };

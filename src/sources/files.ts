@@ -54,7 +54,7 @@ export interface FoundFile {
 export function* walk(path: string, seen: Set<string>, ancestors: string[] = []): Generator<FoundFile> {
   try {
     const real = realpathSync(path);
-    if (ancestors.includes(real)) return yield { path, size: 0, loopsBack: true };
+    if (ancestors.includes(real)) yield { path, size: 0, loopsBack: true };
     if (seen.has(real)) return;
     seen.add(real);
     const stats = statSync(path);

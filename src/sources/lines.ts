@@ -5,6 +5,8 @@ import type { Source } from './source.js';
 
 const LF = 10;
 const CR = 13;
+/** Strings this small are collected young, and stay in the processor's cache. */
+const WINDOW_BYTES = 64 * 1024;
 const BYTE_ORDER_MARK = '\xEF\xBB\xBF';
 
 /**
@@ -45,7 +47,7 @@ export async function readLines(source: Source, visit: (line: Line) => void, opt
       coverage.bytes += bytes;
       coverage.oversized++;
     };
-    for await (const block of wholeLines(source.open(0), skip)) {
+    for await (const block of wholeLines(source.open(0, true), skip)) {
       if (source.isSeekable) landmarks.push({ line: line.number + 1, offset: coverage.bytes });
       visitBlock(block, line, visit);
       coverage.bytes += block.length;
@@ -98,13 +100,20 @@ async function* wholeLines(chunks: Bytes, onSkip?: (bytes: number) => void): Byt
     }
     pending += chunk.length - end;
     if (pending > MAX_LINE_BYTES) unfinished = [];
-    else if (end < chunk.length) unfinished.push(chunk.subarray(end));
+    else if (end < chunk.length) unfinished.push(Buffer.from(chunk.subarray(end)));
   }
   if (pending > MAX_LINE_BYTES) onSkip?.(pending);
   else if (pending > 0) yield Buffer.concat(unfinished);
 }
 
 function visitBlock(block: Buffer, line: Line, visit: (line: Line) => void): void {
+  for (let start = 0, end; start < block.length; start = end) {
+    end = block.indexOf(LF, start + WINDOW_BYTES) + 1 || block.length;
+    visitWindow(block.subarray(start, end), line, visit);
+  }
+}
+
+function visitWindow(block: Buffer, line: Line, visit: (line: Line) => void): void {
   const raw = block.toString('latin1');
   line.raw = raw;
   line.bytes = block;

@@ -48,12 +48,12 @@ export class Source {
     /** The name that evidence cites. */
     readonly file: string,
     readonly size: number,
-    /** Its text as UTF-8, from an offset on if it `isSeekable`. */
-    public open: (offset: number) => Bytes,
+    /** Its text as UTF-8, from an offset on if it `isSeekable`. A caller that keeps no chunk can let it reuse their memory. */
+    public open: (offset: number, reusesMemory?: boolean) => Bytes,
   ) {}
 
   static fromFile(file: string, size: number, path = file): Source {
-    return new Source(file, size, (start) => fileBytes(path, start));
+    return new Source(file, size, (start, reusesMemory) => fileBytes(path, start, reusesMemory));
   }
 
   reset(): void {

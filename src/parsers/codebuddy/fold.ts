@@ -4,12 +4,12 @@ import { advanceTimer } from './idle-timer.js';
 import { settleTies } from './placement.js';
 import { PROCESS_LINES } from './process-lines.js';
 import { PROMPT_LINES } from './prompts.js';
-import type { Fields, LineRecogniser } from './recogniser.js';
+import { fieldReader, type Fields, type LineRecogniser } from './recogniser.js';
 import type { LogRecord } from './records.js';
 import { RUN_ENDING_LINES } from './run-endings.js';
 import { RUN_LINES } from './run-lines.js';
 import { SESSION_LINES } from './session-lines.js';
-import { sessionIn } from './sessions.js';
+import { findSession, sessionIn } from './sessions.js';
 import { SETTINGS_LINES } from './settings-lines.js';
 import { attributeSpawns, SPAWN_LINES } from './spawns.js';
 import type { ProcessState, Workspace } from './state.js';
@@ -19,7 +19,7 @@ import { TOOL_LINES } from './tool-lines.js';
 import { TURN_END_LINES } from './turn-ends.js';
 import { guessWriter, startProcess } from './writers.js';
 
-const RECOGNISERS = new Map<string, LineRecogniser>(
+const RECOGNISERS = new Map(
   [
     PROCESS_LINES,
     SETTINGS_LINES,
@@ -34,33 +34,38 @@ const RECOGNISERS = new Map<string, LineRecogniser>(
     RUN_ENDING_LINES,
   ]
     .flat()
-    .map((each) => [each.needle, each]),
+    .map((recogniser) => [
+      recogniser.needle,
+      {
+        recogniser,
+        readFields: fieldReader(recogniser.pattern),
+        isSpawn: SPAWN_LINES.some((each) => each === recogniser),
+      },
+    ]),
 );
-const SPAWN_NEEDLES = new Set(SPAWN_LINES.map(({ needle }) => needle));
 const EXIT = '[ProcessExit] signal';
 /** It opens a block, before any line shows whose block that is, and so is kept apart from the processes. */
 const START_SOURCE = '[Startup] SessionMiddleware.handle: getOrCreateSession completed';
-const NO_FIELDS = {} as Fields;
 
 export const NEEDLES = [...RECOGNISERS.keys(), EXIT, START_SOURCE];
 
 /** Applies one record to the state of its workspace. False if the record is not of the shape its start promises. */
 export function foldRecord(workspace: Workspace, record: LogRecord): boolean {
   const { needle, message } = record;
-  if (workspace.spawns.length > 0 && !SPAWN_NEEDLES.has(needle)) attributeSpawns(workspace);
+  const known = RECOGNISERS.get(needle);
+  if (workspace.spawns.length > 0 && !known?.isSpawn) attributeSpawns(workspace);
   if (!workspace.last || record.at > workspace.last.at) workspace.last = record;
-  const recogniser = RECOGNISERS.get(needle);
-  if (!recogniser) {
+  if (!known) {
     if (needle === START_SOURCE) workspace.startSource = /source=(\w+)/.exec(message)?.[1];
     else onExitLine(workspace, record, record.pid === undefined ? undefined : processWithPid(workspace, record));
     return true;
   }
 
-  const match = recogniser.pattern?.exec(message);
-  if (match === null) return false;
-  const fields = (match?.groups ?? NO_FIELDS) as Fields;
+  const { recogniser, readFields, isSpawn } = known;
+  const fields = readFields(message);
+  if (!fields) return false;
   const process = findWriter(workspace, recogniser, fields, record);
-  enter(process, record, SPAWN_NEEDLES.has(needle));
+  enter(process, record, isSpawn);
   if ('apply' in recogniser) recogniser.apply(process, record, fields);
   else {
     const session = (process.active = sessionIn(process, fields.session, record));
@@ -81,7 +86,7 @@ function findWriter(workspace: Workspace, recogniser: LineRecogniser, fields: Fi
   const named =
     'apply' in recogniser
       ? recogniser.findWriter?.(workspace, fields, record)
-      : workspace.sessions.get(fields.session)?.process;
+      : findSession(workspace, fields.session)?.process;
   return named && !named.isClosed ? named : guessWriter(workspace, record);
 }
 

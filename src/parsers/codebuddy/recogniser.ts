@@ -45,3 +45,22 @@ export interface SessionRecogniser extends Pick<Recogniser, 'needle'> {
 }
 
 export type LineRecogniser = Recogniser | SessionRecogniser;
+
+const GROUP_NAME = /(?<=\()\?<(\w+)>/g;
+const NO_FIELDS = {} as Fields;
+
+/** Matches by group number, as V8 builds `groups` several times slower than it matches. Every group must be named. */
+export function fieldReader(pattern: RegExp | undefined): (message: string) => Fields | undefined {
+  if (!pattern) return () => NO_FIELDS;
+  const names = [...pattern.source.matchAll(GROUP_NAME)].map(([, name]) => name as FieldName);
+  const numbered = new RegExp(pattern.source.replace(GROUP_NAME, ''), pattern.flags);
+  if (new RegExp(`${numbered.source}|`).exec('')!.length !== names.length + 1)
+    throw new Error(`${String(pattern)} has a group without a name`);
+  return (message) => {
+    const match = numbered.exec(message);
+    if (!match) return undefined;
+    const fields = {} as Fields;
+    for (let index = 0; index < names.length; index++) fields[names[index]!] = match[index + 1]!;
+    return fields;
+  };
+}

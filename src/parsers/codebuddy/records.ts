@@ -1,14 +1,15 @@
 import type { Mark } from '../../model/evidence.js';
 import type { Line } from '../../sources/lines.js';
+import { Openings } from '../../sources/openings.js';
 import type { Source } from '../../sources/source.js';
 import { OpenCommand, QUOTING_TAGS } from './quotations.js';
 
 // A record is `[STAMP.mmm] [Level] [pid=N] [Context]  [cbc-kw=TOPIC] message`, and runs on until the next one.
 // Only the stamp and the level are always there. An error object can stand where the context does.
 const PREFIX =
-  /\[[^\]\n]{8,160}\.\d{3}\] \[(?:Info|Warning|Error|Debug)\] (?:\[pid=\d+\] )?(?:\[[\w.-]+\] {2})?(?:\[cbc-kw=\w+\] )?/y;
+  /\[[^\]\n]+\](?<=\.\d\d\d\]) \[(?:Info|Warning|Error|Debug)\] (?:\[pid=\d+\] )?(?:\[[\w.-]+\] {2})?(?:\[cbc-kw=\w+\] )?/y;
 export const RECORD_START = /^\[([^\]\n]{8,160})\.(\d{3})\] \[(?:Info|Warning|Error|Debug)\] (?:\[pid=(\d+)\] )?/;
-const ERROR_CONTEXT = String.raw`\[\w*Error\b`;
+const ERROR_OBJECT = '[Error';
 
 /** Messages that end in free text from a hook, a model or the user. Nothing marks where that text stops. */
 const FREE_TEXT = [
@@ -32,7 +33,7 @@ export interface LogRecord extends Mark {
   line: number;
   /** The engine's process id, in versions that log it. */
   pid?: string;
-  /** Which of the needles the message starts with. */
+  /** Which of the needles the message starts with; empty if none. */
   needle: string;
   message: string;
 }
@@ -45,10 +46,16 @@ export interface RecordOptions {
   onRecord(record: LogRecord): void;
 }
 
+interface Opening {
+  text: string;
+  isWanted: boolean;
+  mayQuoteCommand: boolean;
+  isFreeText: boolean;
+}
+
 /** Turns an engine log's lines into the records that start with one of the needles, leaving out quoted look-alikes. */
 export class RecordReader {
-  private readonly interesting: RegExp;
-  private readonly wanted: Set<string>;
+  private readonly openings: Openings<Opening>;
   /** The latest record, which the following lines may still continue. */
   private open?: LogRecord;
   private command?: OpenCommand;
@@ -65,14 +72,16 @@ export class RecordReader {
     private readonly source: Source,
     private readonly options: RecordOptions,
   ) {
-    const literals = [...new Set([...options.needles, ...QUOTING_TAGS, ...FREE_TEXT])].sort(
-      (a, b) => b.length - a.length,
-    );
-    this.interesting = new RegExp(
-      [...literals.map((text) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')), ERROR_CONTEXT].join('|'),
-      'y',
-    );
-    this.wanted = new Set(options.needles);
+    const describe = (text: string): Opening => ({
+      text,
+      isWanted: options.needles.includes(text),
+      mayQuoteCommand: QUOTING_TAGS.some((tag) => text.startsWith(tag)),
+      isFreeText: text === ERROR_OBJECT || FREE_TEXT.some((start) => text.startsWith(start)),
+    });
+    this.openings = new Openings([...options.needles, ...QUOTING_TAGS, ...FREE_TEXT].map(describe), [
+      String.raw`\[\w*Error\b`,
+      describe(ERROR_OBJECT),
+    ]);
   }
 
   readonly visit = (line: Line): void => {
@@ -90,8 +99,8 @@ export class RecordReader {
     this.lastLine.raw = line.raw;
     this.lastLine.start = line.start;
     this.lastLine.end = messageStart;
-    this.interesting.lastIndex = messageStart;
-    if (this.interesting.test(line.raw)) this.begin(line, messageStart);
+    const opening = this.openings.at(line.raw, messageStart);
+    if (opening) this.begin(line, messageStart, opening);
   };
 
   finish(): void {
@@ -110,25 +119,26 @@ export class RecordReader {
       : line.includes('[Hook') || /session(?:Id)?=[\w-]{0,35}$/.test(line.text());
   }
 
-  private begin(line: Line, messageStart: number): void {
-    const record = this.toRecord(line, messageStart);
+  private begin(line: Line, messageStart: number, opening: Opening): void {
+    const record = this.toRecord(line, messageStart, opening);
     if (!record) return this.source.noteNotUnderstood(line.number);
     this.open = record;
-    const { needle, message } = record;
-    if (message.includes('="') && QUOTING_TAGS.some((tag) => needle.startsWith(tag)))
-      this.command = OpenCommand.startedBy(message);
-    const isFreeText = needle.endsWith('Error') || FREE_TEXT.some((start) => needle.startsWith(start));
-    if (!this.command && !isFreeText) return;
+    const { message } = record;
+    if (opening.mayQuoteCommand && message.includes('="')) this.command = OpenCommand.startedBy(message);
+    if (!this.command && !opening.isFreeText) return;
     this.quotingSince = record.at;
     this.hasSeenText = message.includes('] [');
   }
 
-  private toRecord(line: Line, messageStart: number): LogRecord | undefined {
+  private toRecord(
+    line: Line,
+    messageStart: number,
+    opening = this.openings.at(line.raw, messageStart),
+  ): LogRecord | undefined {
     const at = this.timeAt(line);
     if (at === undefined) return undefined;
     const { raw } = line;
-    this.interesting.lastIndex = messageStart;
-    const needle = this.interesting.exec(raw)?.[0] ?? '';
+    const needle = opening && (opening.isWanted || opening.text === ERROR_OBJECT) ? opening.text : '';
     const afterLevel = raw.indexOf(']', raw.indexOf(']', line.start) + 1) + 2;
     const pid = raw.startsWith('[pid=', afterLevel)
       ? line.text(afterLevel + 5, raw.indexOf(']', afterLevel))
@@ -219,11 +229,11 @@ export class RecordReader {
     if (!record) return;
     this.open = undefined;
     this.source.noteTime(record.at);
-    if (record.needle.endsWith('Error') && record.needle[0] === '[') {
+    if (record.needle === ERROR_OBJECT) {
       record.message = record.message.slice(record.message.lastIndexOf(']  ') + 3).replace(/^\[cbc-kw=\w+\] /, '');
-      this.interesting.lastIndex = 0;
-      record.needle = this.interesting.exec(record.message)?.[0] ?? '';
+      const opening = this.openings.at(record.message, 0);
+      record.needle = opening?.isWanted ? opening.text : '';
     }
-    if (this.wanted.has(record.needle)) this.options.onRecord(record);
+    if (record.needle) this.options.onRecord(record);
   }
 }

@@ -1,7 +1,13 @@
 import { type Mark, markOf, stepAt } from '../../model/evidence.js';
 import { HOST } from './contracts.js';
-import { type ProcessState, SessionState } from './state.js';
+import { type ProcessState, SessionState, type Workspace } from './state.js';
 import { catchUpWithTranscript } from './unlogged-turns.js';
+
+/** Nearly every line names the session of the line before, and comparing an id is cheaper than hashing it. */
+export function findSession({ current, sessions }: Workspace, id: string): SessionState | undefined {
+  const latest = current?.active?.model.id;
+  return sessions.get(id === latest ? latest : id);
+}
 
 /** The state of a session in this process, made on first sight. */
 export function sessionIn(
@@ -11,7 +17,7 @@ export function sessionIn(
   child?: { parent?: SessionState; agent?: string },
 ): SessionState {
   const { workspace } = process;
-  const known = workspace.sessions.get(id);
+  const known = findSession(workspace, id);
   if (known?.process === process) return known;
 
   const { timeline, builder } = workspace;

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
+import { ownFile } from '../../sources/own-files.js';
 import type { ReportResult } from '../../model/schemas.js';
 import { colourVariables } from '../swimlane/theme.js';
 
-/** Built by scripts/build.mjs. The path holds from both src/ and dist/. */
-const asset = (name: string): Promise<string> =>
-  readFile(new URL(`../../../dist/assets/${name}`, import.meta.url), 'utf8');
+/** Built by scripts/build.mjs. */
+const asset = (name: string): Promise<string> => readFile(ownFile(`dist/assets/${name}`), 'utf8');
 
 const THEMES = `:root{color-scheme:light;${colourVariables(false)}}:root[data-theme=dark]{color-scheme:dark;${colourVariables(true)}}`;
 

@@ -1,6 +1,7 @@
+import { createRequire } from 'node:module';
 import { Chalk, type ChalkInstance } from 'chalk';
-import Table from 'cli-table3';
-import stringWidth from 'string-width';
+import type CliTable from 'cli-table3';
+import type * as StringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 import { plain } from '../plain-text.js';
 
@@ -30,11 +31,19 @@ const NO_BORDERS = Object.fromEntries(
   ].map((name) => [name, '']),
 );
 
-export const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
+// Most answers need neither library, and they are slow to load.
+const load = createRequire(import.meta.url);
+
+export function widthOf(text: string): number {
+  // eslint-disable-next-line no-control-regex
+  const visible = text.replace(/\x1b\[\d+m/g, '');
+  return /^[ -~✓✗×…]*$/.test(visible) ? visible.length : (load('string-width') as typeof StringWidth).default(text);
+}
 
 /** At most `width` columns, with an ellipsis where it was cut. */
 export function fit(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
+  if (/^[ -~…]*$/.test(text)) return `${text.slice(0, Math.max(0, width - 1))}…`;
   let [kept, used] = ['', 0];
   for (const { segment } of new Intl.Segmenter().segment(text.slice(0, width * 8))) {
     if ((used += widthOf(segment)) > width - 1) break;
@@ -108,6 +117,7 @@ export class Screen {
     }
     const colAligns = head.map((_, column) => (right.includes(column) ? 'right' : 'left'));
     const all = [head.map((text) => ({ text, tone: 'dim' as const })), ...cells];
+    const Table = load('cli-table3') as typeof CliTable;
     // The library's layout is quadratic in the rows, so it is given a few at a time.
     for (let start = 0; start < all.length; start += 40) {
       const table = new Table({

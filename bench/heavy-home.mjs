@@ -1,0 +1,49 @@
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { extract } from 'tar';
+
+const RECORDING = 'tests/fixtures/codebuddy/day.tar.gz';
+/** A little longer than the recording lasts. */
+const REPLAY_EVERY_MS = 80_000;
+const SHANGHAI_MS = 8 * 3_600_000;
+
+const wallOf = (stamp) => {
+  const [year, month, ...rest] = stamp.match(/\d+/g).map(Number);
+  return Date.UTC(year, month - 1, ...rest);
+};
+const stampOf = (wall) => {
+  const [date, time] = new Date(wall).toISOString().slice(0, -1).split('T');
+  return `${date.split('-').map(Number).join('/')} ${time}`;
+};
+
+/** A home folder whose engine log is a recorded day, played over and over with later stamps and new ids. */
+export function makeHeavyHome(folder, megabytes) {
+  mkdirSync(folder);
+  extract({ file: RECORDING, cwd: folder, sync: true });
+  const home = join(folder, 'home');
+  const root = join(home, '.codebuddy');
+  const path = readdirSync(join(root, 'logs'), { recursive: true }).find((name) => name.includes('project__'));
+  const [, header, body] = /^(.*\n)([^]*)/.exec(readFileSync(join(root, 'logs', path), 'utf8'));
+  for (const name of readdirSync(root)) if (name !== 'settings.json') rmSync(join(root, name), { recursive: true });
+
+  // Text and stamps take turns.
+  const parts = body
+    .split(/(?<=^\[)(\d{4}\/\d+\/\d+ [\d:.]+)(?=\])/m)
+    .map((part, at) => (at % 2 ? wallOf(part) : part));
+  const replays = Math.ceil((megabytes * 1e6) / Buffer.byteLength(body));
+  const logs = new Set();
+  for (let replay = 0; replay < replays; replay++) {
+    const delay = replay * REPLAY_EVERY_MS;
+    const day = join(root, 'logs', new Date(parts[1] + delay - SHANGHAI_MS).toISOString().slice(0, 10));
+    const log = join(day, basename(path));
+    const text = parts
+      .map((part, at) => (at % 2 ? stampOf(part + delay) : part))
+      .join('')
+      .replace(/(?<=\b[\da-f]{8}-)[\da-f]{4}(?=-[\da-f]{4}-)/g, replay.toString(16).padStart(4, '0'));
+    mkdirSync(day, { recursive: true });
+    appendFileSync(log, logs.has(log) ? text : header + text);
+    logs.add(log);
+  }
+  const spawnsInOne = body.match(/^\[[^\]]+\] \[Info\] \[HookExecutor\] spawn /gm).length;
+  return { home, logs: [...logs], spawns: replays * spawnsInOne };
+}

@@ -1,0 +1,48 @@
+// Installs hookwhy outside the checkout and uses it as a newcomer would: from `npm pack`, or with --git from HEAD.
+import assert from 'node:assert/strict';
+import { execSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+
+const folder = mkdtempSync(join(tmpdir(), 'hookwhy install '));
+process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+const shell = (command, options) => execSync(command, { cwd: folder, encoding: 'utf8', ...options });
+
+function packageSource() {
+  if (process.argv.includes('--git')) return `git+${pathToFileURL(resolve('.'))}`;
+  shell(`npm pack --silent --pack-destination "${folder}"`, { cwd: '.' });
+  return `./${readdirSync(folder).find((name) => name.endsWith('.tgz'))}`;
+}
+
+writeFileSync(join(folder, 'package.json'), '{ "private": true, "type": "module" }');
+shell(`npm install --no-audit --no-fund "${packageSource()}"`);
+const { packages } = JSON.parse(readFileSync(join(folder, 'package-lock.json'), 'utf8'));
+const withScripts = Object.keys(packages).filter((name) => packages[name].hasInstallScript);
+assert.deepEqual(withScripts, [], 'no dependency may compile or download anything');
+
+const home = join(folder, 'home');
+mkdirSync(home);
+const env = { ...process.env, HOME: home, USERPROFILE: home };
+const hookwhy = (words) => shell(`"${join(folder, 'node_modules/.bin/hookwhy')}" ${words}`, { env });
+const sample = 'node_modules/hookwhy/samples/codebuddy';
+
+assert.ok(JSON.parse(hookwhy(`analyze ${sample}/.codebuddy/logs --json`)).totals.spawns > 0);
+hookwhy(`report --home ${sample} -o report.html`);
+assert.match(readFileSync(join(folder, 'report.html'), 'utf8'), /chime\.sh[^]*<\/html>/);
+for (const { id } of JSON.parse(hookwhy('rules --json')).hosts) assert.match(hookwhy(`demo ${id}`), /Gates/);
+
+writeFileSync(
+  join(folder, 'use.ts'),
+  `import { why, type WhyResult } from 'hookwhy';
+  const answer: WhyResult = await why('chime', { home: '${sample}', turn: 4 });
+  // @ts-expect-error If the types were missing, this would pass as any.
+  const wrong: number = answer.verdict;
+  console.log(answer.cause);`,
+);
+shell(`node "${resolve('node_modules/typescript/bin/tsc')}" --strict --module nodenext --target es2022 use.ts`, {
+  stdio: 'inherit',
+});
+assert.equal(shell('node use.js', { env }).trim(), 'process-exited');
+console.log('The installed copy works.');
