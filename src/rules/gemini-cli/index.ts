@@ -1,0 +1,48 @@
+import { EVENTS, HOST, matches } from '../../parsers/gemini-cli/contracts.js';
+import { invalidMatcher, MATCHER_RULES as COMMON_MATCHER_RULES } from '../common/matchers.js';
+import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
+import { SILENCE_RULES as COMMON_SILENCE_RULES } from '../common/silence.js';
+import type { HostRules } from '../rule.js';
+import { MATCHER_RULES } from './matchers.js';
+import { OCCASION_RULES, SILENCE_RULES } from './occasions.js';
+import { RUN_RULES } from './runs.js';
+import { SETTINGS_RULES } from './settings.js';
+
+export const geminiCliRules: HostRules = {
+  id: HOST,
+  name: 'Gemini CLI',
+  verifiedOn: ['0.72.0'],
+  events: EVENTS,
+  matches,
+  captureAdvice:
+    'Start Gemini CLI with GEMINI_DEBUG_LOG_FILE=debug.log and pass that file to hookwhy. For exit codes and output, also set "telemetry": {"enabled": true, "target": "local", "outfile": "telemetry.log"}.',
+  components: {
+    config: 'Settings loader and hook registry',
+    enabled: 'Folder trust and hooksConfig',
+    event: 'Agent loop',
+    dispatch: 'Agent loop and tool scheduler',
+    matcher: 'Hook planner',
+    spawn: 'Hook runner and the shell',
+    completion: 'The hook itself',
+    effect: 'The reader of hook output',
+  },
+  blindSpots: [
+    'a quiet run, without the debug log or telemetry',
+    'exit codes and output, without telemetry',
+    'whether a session was killed or is still running',
+    'the last SessionEnd run at /quit',
+    'the version of the host',
+    'what the terminal displayed',
+  ],
+  rules: [
+    ...SETTINGS_RULES,
+    ...OCCASION_RULES,
+    ...COMMON_OCCASION_RULES,
+    ...MATCHER_RULES,
+    invalidMatcher,
+    ...COMMON_MATCHER_RULES,
+    ...RUN_RULES,
+    ...SILENCE_RULES,
+    ...COMMON_SILENCE_RULES,
+  ],
+};

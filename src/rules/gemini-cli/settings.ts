@@ -1,0 +1,151 @@
+import { isRegistered } from '../../parsers/gemini-cli/hook-lookup.js';
+import { SETTINGS_RULES as COMMON } from '../common/settings.js';
+import { type Case, defineRule, findFact, type Rule, type Trip, tripOn } from '../rule.js';
+
+/** Nobody gives a process less time than this on purpose. */
+export const SUSPECT_TIMEOUT_MS = 600;
+
+/** Trips on a fact of the settings, and cites the host's own warning about it too. */
+function withWarning({ declaration, occasion }: Case, kind: string, warning: string): Trip | undefined {
+  const fact = findFact(declaration?.facts, kind);
+  const logged = [...(declaration?.facts ?? []), ...(occasion?.process?.facts ?? [])].filter(
+    (each) => each.kind === warning && (each.values?.event ?? declaration?.event) === declaration?.event,
+  );
+  return fact && { evidence: [fact, ...logged], values: fact.values };
+}
+
+/** A script that cannot start makes the host refuse. Where it went ahead, the script was not yet as it is today. */
+function unlessWentAhead(rule: Rule): Rule {
+  return 'fact' in rule && rule.fact.startsWith('script-')
+    ? { ...rule, when: ({ occasion }) => !findFact(occasion?.facts, 'went-ahead') }
+    : rule;
+}
+
+const TRUST_REMEDY =
+  'Start Gemini CLI in the folder and trust it with /permissions. For a headless run, pass --skip-trust or set GEMINI_CLI_TRUST_WORKSPACE=true.';
+const REPLACED = [
+  'common/file-syntax',
+  'common/file-encoding',
+  'common/misshapen',
+  'common/plugin-disabled',
+  'common/plugin-not-installed',
+];
+
+export const SETTINGS_RULES = [
+  // A session proves that the files could be parsed when it began.
+  defineRule('gemini-cli/file-syntax', {
+    fact: 'file-syntax',
+    when: ({ occasion }) => !occasion,
+    cause: 'config-invalid',
+    message: 'a syntax error in the settings ({problem}) keeps the host from starting',
+    remedy: 'Correct the file at the cited line. Comments are allowed; trailing commas are not.',
+  }),
+  ...COMMON.filter(({ id }) => id === 'common/file-encoding').map((rule) => ({
+    ...rule,
+    when: ({ occasion }: Case) => !occasion,
+  })),
+  ...COMMON.filter(({ id }) => !REPLACED.includes(id)).map(unlessWentAhead),
+  defineRule('gemini-cli/claude-event', {
+    cause: 'unknown-event',
+    message: 'it is declared under "{written}", which is Claude Code\'s name for {meant}',
+    remedy: 'Rename "{written}" to "{meant}". Check its matcher and "timeout" too: tool names and units differ.',
+    settings: (subject) => withWarning(subject, 'claude-event', 'skipped-event'),
+  }),
+  defineRule('gemini-cli/claude-only-event', {
+    cause: 'unknown-event',
+    message: 'it is declared under "{written}", an event that Claude Code has and {host} lacks',
+    remedy:
+      'Remove it, or choose another event. To follow subagents, match invoke_agent under BeforeTool or AfterTool.',
+    settings: (subject) => withWarning(subject, 'claude-only-event', 'skipped-event'),
+  }),
+  defineRule('gemini-cli/misshapen', {
+    cause: 'config-wrong-shape',
+    message: '"{written}" {problem}, which the host discards',
+    remedy: 'Write it as {"hooks": {"{event}": [{"hooks": [{"type": "command", "command": "…"}]}]}}.',
+    settings: (subject) => withWarning(subject, 'misshapen', 'discarded'),
+  }),
+  defineRule('gemini-cli/never-seen-at-start', {
+    cause: 'config-changed-after-start',
+    isInferred: true,
+    message: 'it was added after the host last started in this project, and settings are read only at a start',
+    remedy: 'Restart Gemini CLI.',
+    log({ declaration, hook, occasion, history }) {
+      const unseen = findFact(declaration?.facts, 'never-seen-at-start');
+      const facts = occasion.process?.facts;
+      const isExplained =
+        findFact(declaration?.facts, 'folder-untrusted') ??
+        findFact(declaration?.facts, 'hooks-off') ??
+        findFact(facts, 'started-untrusted');
+      if (!unseen || isExplained || !isRegistered(declaration!) || history.runsOf(hook).length > 0) return undefined;
+      return { evidence: [unseen, findFact(facts, 'registry')], isExpected: !findFact(facts, 'latest-start') };
+    },
+  }),
+  defineRule('gemini-cli/hooks-off', {
+    fact: 'hooks-off',
+    when: ({ occasion }) => !findFact(occasion?.process?.facts, 'registry'),
+    cause: 'hooks-disabled',
+    message: 'hooksConfig.enabled is false, which switches every hook off',
+    remedy: 'Set it to true, or remove it, and restart Gemini CLI.',
+  }),
+  defineRule('gemini-cli/listed-as-disabled', {
+    fact: 'listed-as-disabled',
+    cause: 'hooks-disabled',
+    isExpected: true,
+    message: 'hooksConfig.disabled lists "{key}"',
+    remedy: 'Take it off that list. The lists of the user and the project add up.',
+  }),
+  defineRule('gemini-cli/folder-untrusted', {
+    cause: 'untrusted',
+    message: '{why}, and in an untrusted folder even user hooks are off',
+    remedy: TRUST_REMEDY,
+    settings(subject) {
+      const facts = subject.occasion?.process?.facts;
+      // A headless run starts only if trust is overridden, and a debug log says so when the folder is not trusted.
+      const wasOverridden =
+        facts &&
+        !findFact(facts, 'started-untrusted') &&
+        (findFact(facts, 'registry') ?? !findFact(facts, 'interactive'));
+      return wasOverridden
+        ? undefined
+        : withWarning(subject, 'folder-untrusted', facts ? 'started-untrusted' : 'refused-untrusted');
+    },
+  }),
+  defineRule('gemini-cli/refused-untrusted', {
+    cause: 'untrusted',
+    message: 'the host refused to run headless in a folder that is not trusted',
+    remedy: TRUST_REMEDY,
+    settings: ({ declaration, occasion }) =>
+      occasion ? undefined : tripOn(findFact(declaration.facts, 'refused-untrusted')),
+  }),
+  defineRule('gemini-cli/started-untrusted', {
+    cause: 'untrusted',
+    message: 'the folder was not trusted when the host started, which switches off even user hooks',
+    remedy: TRUST_REMEDY,
+    log: ({ occasion, declaration }) =>
+      declaration?.scope === 'extension' ? undefined : tripOn(findFact(occasion.process?.facts, 'started-untrusted')),
+  }),
+  defineRule('gemini-cli/disabled-by-command', {
+    fact: 'disabled-by-command',
+    unknown: 'enabled',
+    isAdvice: true,
+    message: 'hooksConfig.disabled lists its command, but a hook with a name is matched only by that, so it still runs',
+    remedy: 'To switch it off, list "{key}".',
+  }),
+  defineRule('gemini-cli/switch-misplaced', {
+    fact: 'switch-misplaced',
+    unknown: 'enabled',
+    isAdvice: true,
+    message: '"enabled" and "disabled" switch nothing off under "hooks", so it still runs',
+    remedy: 'Move them under "hooksConfig".',
+  }),
+  defineRule('gemini-cli/timeout-in-seconds', {
+    cause: 'timeout',
+    isAdvice: true,
+    message: 'its "timeout" of {given} counts milliseconds, not seconds',
+    remedy: 'For {given} seconds, write {meant}.',
+    settings: ({ declaration: { timeoutMs, place, scope } }) =>
+      timeoutMs && timeoutMs <= SUSPECT_TIMEOUT_MS && scope !== 'ignored'
+        ? { evidence: [place], values: { given: timeoutMs, meant: timeoutMs * 1000 } }
+        : undefined,
+  }),
+];
