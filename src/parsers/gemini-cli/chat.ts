@@ -88,13 +88,20 @@ class ChatFolder {
     if (asArray(content).some((part) => asObject(part)?.functionResponse)) return { kind: 'results', mark };
     const [first = '', ...rest] = textsOf(content);
     if (first.startsWith('<session_context>')) return undefined;
-    const leading = this.prompt === undefined ? CONTEXT.exec(first) : null;
+    const leading = CONTEXT.exec(first);
     if (leading) chat.entries.push({ kind: 'start-context', mark, text: excerpt(leading[1]!) });
     const sent = excerpt(first.slice(leading?.[0].length));
     if (leading && !sent) return undefined;
 
     const [display] = textsOf(displayContent);
     const shown = display === undefined ? sent : excerpt(display.replace(CONTEXT, ''));
+    // The host's own nudges, such as its warning about a loop, carry the turn on as tool results do.
+    if (
+      sent.startsWith('System: ') &&
+      this.prompt !== undefined &&
+      (shown === this.prompt || sent === 'System: Please continue.')
+    )
+      return { kind: 'results', mark };
     const previous = chat.entries.findLast(({ kind }) => kind !== 'blocked' && kind !== 'withdrawn');
     const isExpanded = /^\/|@/.test(shown) && mark.at - (previous?.mark.at ?? 0) > RETRY_MS;
     if (shown === this.prompt && sent !== shown && previous?.kind === 'reply' && !isExpanded)

@@ -11,6 +11,7 @@ import type { SettingsSearch } from '../common/reader.js';
 import { child, type Entry, readJsonSettings, type SettingsFile } from '../common/settings-tree.js';
 import { CLAUDE_EVENTS, EVENT_NAMES, HOST } from './contracts.js';
 import { isSameCommand } from './hook-lookup.js';
+import { findClaudeRefusal } from './script-text.js';
 import { DIALECT, type Folder, Trust } from './trust.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -184,14 +185,16 @@ class ProjectSettings {
 
     const { home } = this.search;
     const project = this.project.local;
-    if (home && fields.type === 'command')
-      declaration.facts.push(
-        ...inspectScript(command, declaration.place, {
-          home,
-          project,
-          folders: { GEMINI_PROJECT_DIR: project, CLAUDE_PROJECT_DIR: project },
-        }),
-      );
+    if (!home || fields.type !== 'command') return;
+    const refusal = findClaudeRefusal(command, home, project);
+    if (refusal) declaration.facts.push(refusal);
+    declaration.facts.push(
+      ...inspectScript(command, declaration.place, {
+        home,
+        project,
+        folders: { GEMINI_PROJECT_DIR: project, CLAUDE_PROJECT_DIR: project },
+      }),
+    );
   }
 
   private switches(command: string, name: string | undefined): (Fact | undefined)[] {

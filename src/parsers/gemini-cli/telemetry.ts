@@ -120,6 +120,7 @@ function traceOf(fields: JsonObject, start: Mark, end: Mark): Trace {
     const { answer, facts } = readOutput(text, event, end);
     run.exitCode = exitCode;
     run.facts = facts;
+    facts.push(factAt(end, 'output-recorded'));
     if (canBlock(event) && refuses(text, answer, exitCode)) run.didBlock = true;
     else if (canBlock(event) && text && !answer && exitCode > 1) facts.push(factAt(end, 'blocked-by-accident'));
   }

@@ -71,6 +71,17 @@ export const RUN_RULES = [
     remedy: 'Print {right} instead.',
     run: ({ facts }) => tripOn(findFact(facts, 'foreign-field')),
   }),
+  defineRule('gemini-cli/answer-unseen', {
+    unknown: 'effect',
+    isExpected: false,
+    message:
+      'it ran, but its script can refuse with "permissionDecision", which the host ignores, and its output was not recorded',
+    remedy: 'Print {"decision": "deny", "reason": "…"} instead. Telemetry records what a hook printed.',
+    run: ({ hook, facts, didBlock }) =>
+      didBlock || findFact(facts, 'output-recorded') || findFact(facts, 'effect') || findFact(facts, 'json-buried')
+        ? undefined
+        : tripOn(findFact(hook.declarations[0]?.facts, 'claude-refusal')),
+  }),
   defineRule('gemini-cli/cannot-block', {
     cause: 'output-ignored',
     message: 'it refused, but {event} cannot block anything',

@@ -138,6 +138,13 @@ export const SETTINGS_RULES = [
     message: '"enabled" and "disabled" switch nothing off under "hooks", so it still runs',
     remedy: 'Move them under "hooksConfig".',
   }),
+  defineRule('gemini-cli/claude-refusal', {
+    fact: 'claude-refusal',
+    cause: 'output-ignored',
+    isAdvice: true,
+    message: 'its script refuses with Claude Code\'s "permissionDecision", which {host} ignores',
+    remedy: 'Print {"decision": "deny", "reason": "…"} instead.',
+  }),
   defineRule('gemini-cli/timeout-in-seconds', {
     cause: 'timeout',
     isAdvice: true,

@@ -1,0 +1,313 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { analyze, why } from '../../src/index.js';
+import { geminiCliReader } from '../../src/parsers/gemini-cli/index.js';
+import { GateEngine } from '../../src/rules/engine.js';
+import { geminiCliRules } from '../../src/rules/gemini-cli/index.js';
+import { RunHistory } from '../../src/rules/history.js';
+import { Home } from '../../src/sources/home.js';
+import { Source } from '../../src/sources/source.js';
+import { Timeline } from '../../src/timeline/timeline.js';
+import {
+  caseFile,
+  casesIn,
+  eventsOf,
+  filesIn,
+  firstLines,
+  homeOf,
+  put,
+  scratch,
+  variantOf,
+  withoutLines,
+} from '../support/cases.js';
+
+const SETTINGS = 'project/.gemini/settings.json';
+const DEBUG = 'captures/debug.log';
+const recorded = (name) => homeOf(`gemini-cli/${name}`);
+const variant = (name, changes = {}) => variantOf(`gemini-cli/${name}`, changes);
+const chatIn = (name) => relative(recorded(name), filesIn(recorded(name), /chats\/session/)[0]);
+const inputOf = (home) => ({ home, paths: [join(home, 'captures')].filter(existsSync) });
+const command = (script) => `$GEMINI_PROJECT_DIR/.gemini/hooks/${script}`;
+const group = (script, extra = {}, matcher?) => ({
+  matcher,
+  hooks: [{ type: 'command', command: command(script), ...extra }],
+});
+const edited = (change) => (text) => {
+  const settings = JSON.parse(text);
+  change(settings);
+  return settings;
+};
+
+function without(name, path, changes = {}) {
+  const home = variant(name, changes);
+  rmSync(join(home, path), { recursive: true });
+  return home;
+}
+
+async function outcome(home, event, hook, more = {}) {
+  const { verdict, cause } = await why(event, { ...inputOf(home), hook, ...more });
+  return cause ?? verdict;
+}
+
+describe('less evidence', () => {
+  it.each(casesIn('gemini-cli'))(
+    'never changes a verdict of %s into another',
+    async (name) => {
+      const home = homeOf(name);
+      const logs = filesIn(home, /chats\/session.*jsonl$|logs\.json$|captures\/(?:debug|telemetry|stderr)/);
+      const loose = logs.map((file) => ({
+        paths: [put(join(scratch(), relative(home, file).split(/[\\/]/).at(-1)), readFileSync(file))],
+      }));
+      const withHome = logs.filter((file) => file.includes('captures')).map((file) => ({ home, paths: [file] }));
+      const inputs = [
+        ...loose,
+        ...withHome,
+        ...(logs.some((file) => file.includes('chats')) ? [{ home, paths: [] }] : []),
+      ];
+      const wrong = [];
+      for (const { event, hook, tool, turn, session, verdict, cause } of caseFile(name, 'truth.json').questions) {
+        for (const input of inputs) {
+          // A loose file knows neither the other sessions nor the events that only the settings name.
+          if (!('home' in input) && (session || !geminiCliRules.events.some((known) => known.name === event))) continue;
+          // The debug log calls an ignored answer a success, and a loose one comes without the script that raises doubt.
+          if (!('home' in input) && cause === 'output-ignored') continue;
+          const answer = await why(event, { ...input, hook, tool, turn, session });
+          const isRight = answer.verdict === verdict && (!('home' in input) || answer.cause === cause);
+          if (answer.verdict !== 'unknown' && !isRight) wrong.push([event, hook, input.paths[0], answer.summary]);
+        }
+      }
+      expect(wrong).toEqual([]);
+    },
+    30_000,
+  );
+
+  it.each([
+    ['timeout-units', /debug\.log$/, 'BeforeTool', 'guard.sh', 'timeout'],
+    ['stdout-shapes', /debug\.log$/, 'BeforeTool', 'guard.sh', 'output-ignored'],
+    ['exits', /telemetry\.log$/, 'AfterAgent', 'notify.sh', 'killed'],
+    ['exits', /telemetry\.log$/, 'BeforeTool', 'guard.sh', 'fired'],
+    ['retry-loop', /\.jsonl$/, 'AfterAgent', 'notify.sh', 'command-not-found'],
+  ])('one loose file of %s (%s) decides %s %s', async (name, pattern, event, hook, expected) => {
+    const paths = [put(join(scratch(), 'file'), readFileSync(filesIn(recorded(name), pattern)[0]))];
+    const { verdict, cause } = await why(event, { paths, hook });
+    expect(cause ?? verdict).toBe(expected);
+  });
+
+  it('names the way to capture a quiet run', async () => {
+    const { verdict, remedy } = await why('AfterAgent', { home: recorded('default-logs') });
+    expect(verdict).toBe('unknown');
+    expect(remedy).toContain('GEMINI_DEBUG_LOG_FILE');
+  });
+
+  it('leaves a run open when the log is cut inside or before it', async () => {
+    expect(await outcome(variant('timeout-units', { [DEBUG]: firstLines(48) }), 'AfterAgent', 'notify.sh')).toBe(
+      'unknown',
+    );
+    expect(
+      await outcome(variant('four-turns', { [DEBUG]: firstLines(62) }), 'AfterAgent', 'notify.sh', { turn: 4 }),
+    ).toBe('unknown');
+  });
+
+  it('reports a telemetry file that ends inside a record', async () => {
+    const home = variant('exits', { 'captures/telemetry.log': firstLines(2640) });
+    const { sources } = await analyze(inputOf(home));
+    expect(sources.find(({ format }) => format === 'telemetry')).toMatchObject({ endsMidRecord: true });
+    expect(await outcome(home, 'AfterAgent', 'notify.sh')).toBe('unknown');
+  });
+
+  it('does not stretch a debug log over a later session that kept none', async () => {
+    const home = variant('two-sessions', { [DEBUG]: firstLines(40) });
+    expect(await outcome(home, 'BeforeAgent', 'branch.sh', { session: '8124' })).toBe('unknown');
+  });
+});
+
+describe('variants of recordings', () => {
+  const failing = (time, event, name, message?) => (text) =>
+    text.replace(
+      new RegExp(`(\\[[^\\]]+${time}Z\\]) \\[DEBUG\\] Hook execution for ${event}: 1 hooks executed successfully`),
+      (_, stamp) =>
+        `${message ? `${stamp} [WARN] Hook system message: ${message}\n` : ''}${stamp} [WARN] Hook execution for ${event}: 0 succeeded, 1 failed (${name})`,
+    );
+
+  it('finds a failure by the name of its hook', async () => {
+    const home = variant('disabled-list', { [DEBUG]: failing('', 'AfterTool', 'formatter', 'Warning: no config') });
+    const { cause, summary } = await why('AfterTool', { ...inputOf(home), hook: 'format.sh' });
+    expect(cause).toBe('nonzero-exit');
+    expect(summary).toContain('no config');
+  });
+
+  it('takes a logged failure for a deliberate block when the chat holds the refusal', async () => {
+    const home = without('stdout-shapes', 'captures/telemetry.log', {
+      [DEBUG]: failing('40.231', 'BeforeTool', command('audit.sh')),
+    });
+    expect(await outcome(home, 'BeforeTool', 'audit.sh')).toBe('fired');
+  });
+
+  it('places a failure that only stderr shows', async () => {
+    const line = `Hook(s) [${command('notify.sh')}] failed for event AfterAgent. Press F12 to see the debug drawer for more details.\n`;
+    expect(
+      await outcome(variant('default-logs', { 'captures/err': line }), 'AfterAgent', 'notify.sh', { turn: 1 }),
+    ).toBe('nonzero-exit');
+  });
+
+  it('credits context to no hook when two could have added it', async () => {
+    const home = variant('default-logs', {
+      [SETTINGS]: edited(({ hooks }) => hooks.BeforeAgent.push(group('notify.sh'))),
+    });
+    expect(await outcome(home, 'BeforeAgent', 'branch.sh')).toBe('unknown');
+  });
+
+  it('does not blame a script that is missing today for a call that went ahead', async () => {
+    expect(await outcome(without('default-logs', 'project/.gemini/hooks/index.sh'), 'AfterTool', 'index.sh')).toBe(
+      'unknown',
+    );
+  });
+
+  it('sees a late hook without the debug log, and without trusted_hooks.json', async () => {
+    for (const path of ['captures', '.gemini/trusted_hooks.json'])
+      expect(await outcome(without('four-turns', path), 'BeforeAgent', 'branch.sh', { turn: 4 })).toBe(
+        'config-changed-after-start',
+      );
+  });
+
+  it('does not call a headless session untrusted, since it could not have started', async () => {
+    const home = variant('default-logs', { '.gemini/trustedFolders.json': { '/home/dev/project': 'DO_NOT_TRUST' } });
+    expect(await outcome(home, 'AfterAgent', 'notify.sh')).toBe('unknown');
+  });
+
+  it('explains a headless run that was refused for want of trust', async () => {
+    const home = variant('settings-syntax', {
+      [SETTINGS]: { hooks: { SessionStart: [group('setup.sh')] } },
+      '.gemini/trustedFolders.json': {},
+      'captures/stderr.txt': 'Gemini CLI is not running in a trusted directory.\n',
+    });
+    expect(await outcome(home, 'SessionStart', 'setup.sh')).toBe('untrusted');
+  });
+
+  it('counts a prompt that never reached the chat as a turn', async () => {
+    const home = variant('four-turns', { [chatIn('four-turns')]: withoutLines(/Think for a while|Request cancelled/) });
+    expect(await outcome(home, 'AfterAgent', 'notify.sh', { turn: 2 })).toBe('unknown');
+    expect(await outcome(home, 'AfterAgent', 'notify.sh', { turn: 4 })).toBe('fired');
+  });
+
+  it('ends a turn at a declined confirmation', async () => {
+    const decline = (text) =>
+      firstLines(9)(text)
+        .replace('"status":"success"', '"status":"cancelled"')
+        .replace('"response":{', '"response":{"error":"[Operation Cancelled] Reason: User denied execution.",');
+    const home = variant('default-logs', { [chatIn('default-logs')]: decline });
+    expect(await outcome(home, 'AfterTool', 'index.sh')).toBe('tool-denied');
+    expect(await outcome(home, 'AfterAgent', 'notify.sh')).toBe('turn-interrupted');
+  });
+
+  it('reads telemetry that was written without prompts', async () => {
+    const redact = (text) =>
+      withoutLines(/^ {4}"(?:hook_input|hook_output|stdout|stderr|prompt)":/)(text).replaceAll(
+        '"hook_name": "$GEMINI_PROJECT_DIR/.gemini/hooks/',
+        '"hook_name": "',
+      );
+    const home = variant('exits', { 'captures/telemetry.log': redact });
+    expect(await outcome(home, 'BeforeTool', 'guard.sh', { tool: 'write_file' })).toBe('fired');
+    expect(await outcome(home, 'BeforeTool', 'policy.sh', { tool: 'run_shell_command' })).toBe('nonzero-exit');
+  });
+
+  it('takes no event from a log that a hook printed', async () => {
+    const quote =
+      '[2026-12-24T09:00:00.000Z] [DEBUG] Created execution plan for SessionEnd: 1 hook(s) to execute in parallel';
+    const home = variant('stdout-shapes', {
+      [DEBUG]: (text) => text.replace('checking paths\n', `checking paths\n${quote}\n`),
+    });
+    const { sources, totals } = await analyze(inputOf(home));
+    expect(sources.find(({ format }) => format === 'debug-log')).toMatchObject({ quoted: 1 });
+    expect(totals.spawns).toBe(3);
+  });
+});
+
+describe('the timeline', () => {
+  it('counts a run once when the debug log, telemetry and the chat all show it', async () => {
+    const events = await eventsOf(inputOf(recorded('healthy')));
+    const count = (kind) => events.filter((event) => event.kind === kind).length;
+    expect(['hook.spawned', 'hook.ended', 'turn.ended', 'tool.ended'].map(count)).toEqual([12, 12, 1, 2]);
+  });
+
+  it("counts neither a refusal nor the host's warning about a loop as a prompt", async () => {
+    expect((await analyze({ home: recorded('retry-loop') })).totals).toMatchObject({ turns: 1, spawns: 18 });
+  });
+
+  it('follows a subagent from its spawn to the delivery of its result', async () => {
+    const home = recorded('subagent');
+    const timeline = new Timeline();
+    const sources = filesIn(home, /\.jsonl$/).map((file) =>
+      Object.assign(Source.fromFile(file, 0), { format: 'chat' }),
+    );
+    await geminiCliReader.read(sources, { timeline, home: new Home(home), usedZone() {}, warn() {} });
+    expect(timeline.delegations).toMatchObject([
+      {
+        agent: 'generalist',
+        turn: 1,
+        spawned: { line: 8 },
+        completed: { line: 13 },
+        mailed: { line: 9 },
+        delivered: { line: 10 },
+      },
+    ]);
+  });
+
+  it("accepts none of another host's files", () => {
+    const files = casesIn('codebuddy').flatMap((name) => filesIn(homeOf(name), /\.(?:log|jsonl|txt)$/));
+    expect(files.filter((file) => geminiCliReader.detect(readFileSync(file, 'utf8').slice(0, 65_536), file))).toEqual(
+      [],
+    );
+  });
+});
+
+describe('the rules that need no log', () => {
+  function faultsIn(home) {
+    const engine = new GateEngine(geminiCliRules, new RunHistory([]));
+    const [config] = geminiCliReader.loadConfigs({ home: new Home(home), project: join(home, 'project') });
+    const findings = config.hooks
+      .filter(({ isForeign }) => !isForeign)
+      .flatMap((hook) =>
+        hook.declarations.flatMap((declaration) => engine.settingsFindings(hook, declaration, config)),
+      );
+    return [...new Set(findings.map(({ rule }) => rule.id.split('/')[1]))].sort();
+  }
+
+  it.each([
+    ['healthy', []],
+    ['subagent', []],
+    ['tool-outcomes', []],
+    ['claude-habits', ['claude-event', 'claude-tool-name']],
+    ['timeout-units', ['timeout-in-seconds']],
+    ['cannot-start', ['script-missing', 'script-not-executable']],
+    ['stdout-shapes', ['claude-refusal']],
+    ['folder-trust', ['folder-untrusted']],
+    ['disabled-list', ['disabled-by-command', 'listed-as-disabled']],
+    ['settings-shapes', ['matcher-not-a-value', 'misshapen']],
+    ['settings-syntax', ['file-syntax']],
+  ])('find in %s: %j', (name, expected) => expect(faultsIn(recorded(name))).toEqual(expected));
+
+  it.each([
+    [{ '/home/dev': 'TRUST_FOLDER' }, []],
+    [{ '/home/dev/other': 'TRUST_PARENT' }, []],
+    [{ '/home/dev': 'DO_NOT_TRUST', '/home/dev/project': 'TRUST_FOLDER' }, []],
+    [{ '/home/dev': 'TRUST_FOLDER', '/home/dev/project': 'DO_NOT_TRUST' }, ['folder-untrusted']],
+    [{ '/home/dev/pro': 'TRUST_FOLDER' }, ['folder-untrusted']],
+  ])('let the longest trust rule win in %j', (rules, expected) =>
+    expect(faultsIn(variant('folder-trust', { '.gemini/trustedFolders.json': rules }))).toEqual(expected),
+  );
+
+  it.each([
+    [{ hooks: { BeforeTool: [group('audit.sh', { timeout: 5000 }, 'Bash|run_shell_command')] } }, []],
+    [{ hooks: { BeforeTool: [group('audit.sh', {}, 'mcp__notes__add')] } }, ['claude-tool-name']],
+    [{ hooks: { SubagentStop: [group('audit.sh')] } }, ['claude-only-event']],
+    [{ hooks: { enabled: false, BeforeTool: [group('audit.sh')] } }, ['switch-misplaced']],
+    [{ hooksConfig: { enabled: false } }, ['hooks-off']],
+  ])('judge %j', (settings, expected) =>
+    expect(faultsIn(variant('healthy', { [SETTINGS]: settings }))).toEqual(expected),
+  );
+
+  it('find no settings where the host is not in use', () =>
+    expect(geminiCliReader.loadConfigs({ home: new Home(scratch()), project: scratch() })).toEqual([]));
+});
