@@ -1,0 +1,61 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { isFolder, statOf } from '../../sources/files.js';
+import type { Home } from '../../sources/home.js';
+import type { SettingsSearch } from '../common/reader.js';
+
+export const FOLDER_NAME = '.codex';
+
+export function userFolder(home: Home): string {
+  return home.variable('CODEX_HOME') ?? join(home.folder, FOLDER_NAME);
+}
+
+export function isSamePath(first: string | undefined, second: string | undefined): boolean {
+  const canonical = (path: string): string => (statOf(path) ? realpathSync(path) : resolve(path));
+  return first !== undefined && second !== undefined && canonical(first) === canonical(second);
+}
+
+/** Ties the paths that the host wrote down to the files at hand, for a thread that ran in `cwd`. */
+export class Places {
+  /** The local folder in which hooks start, if it can be seen. */
+  readonly start?: string;
+
+  constructor(
+    readonly search: SettingsSearch,
+    private readonly cwd: string | undefined,
+  ) {
+    const located = search.project ?? (cwd === undefined ? undefined : search.home?.locate(cwd));
+    this.start = located !== undefined && isFolder(located) ? located : undefined;
+  }
+
+  names(logged: string, local: string): boolean {
+    const { home, project } = this.search;
+    if (isSamePath(home?.locate(logged), local)) return true;
+    // --project stands in for the thread's folder, or for a folder above it.
+    const [, folder = '', rest = ''] = /^(.*?)([\\/]\.codex[\\/][^\\/]+)?$/s.exec(logged) ?? [];
+    if (project === undefined || isSamePath(home?.locate(folder), home?.folder)) return false;
+    const isAbove = this.cwd?.startsWith(folder) && /^(?:$|[\\/])/.test(this.cwd.slice(folder.length));
+    return Boolean(isAbove) && isSamePath(join(project, ...rest.split(/[\\/]/)), local);
+  }
+
+  /** The folders from the project's root down to the start. Each may hold a `.codex`. */
+  projectFolders(): string[] {
+    if (this.start === undefined) return [];
+    const { home } = this.search;
+    const chain = [this.start];
+    for (let folder = this.start; !statOf(join(folder, '.git')); chain.unshift(folder)) {
+      const parent = join(folder, '..');
+      const isTop = resolve(folder) === dirname(resolve(folder));
+      if (isTop || isSamePath(folder, home?.folder)) return this.withoutRepository(chain, !isTop);
+      folder = parent;
+    }
+    return chain;
+  }
+
+  /** With no repository the start is the root, but a copy of a home seldom brings `.git` along. */
+  private withoutRepository(chain: string[], isInHome: boolean): string[] {
+    const mayBeCopied = isInHome && !this.search.home?.isOwn;
+    const root = chain.findIndex((folder, index) => index > 0 && isFolder(join(folder, FOLDER_NAME)));
+    return mayBeCopied && root > 0 ? chain.slice(root) : chain.slice(-1);
+  }
+}

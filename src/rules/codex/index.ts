@@ -1,0 +1,53 @@
+import { EVENTS, HOST, matches } from '../../parsers/codex/contracts.js';
+import { MATCHER_RULES } from '../common/matchers.js';
+import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
+import { RUN_RULES as COMMON_RUN_RULES } from '../common/runs.js';
+import { SETTINGS_RULES as COMMON_SETTINGS_RULES } from '../common/settings.js';
+import { SILENCE_RULES as COMMON_SILENCE_RULES } from '../common/silence.js';
+import type { HostRules } from '../rule.js';
+import { OCCASION_RULES } from './occasions.js';
+import { RUN_RULES, SILENCE_RULES } from './runs.js';
+import { SETTINGS_RULES } from './settings.js';
+
+/** Common rules that rest on a hook's stderr, or on features and shells that this host does not have. */
+const NOT_APPLICABLE =
+  /^common\/(?:plugin-|http-|detached|backslashes-eaten|interpreter-missing|script-not-found|inner-command-not-found|unattributed-failure)/;
+
+export const codexRules: HostRules = {
+  id: HOST,
+  name: 'Codex CLI',
+  verifiedOn: ['0.177.3'],
+  events: EVENTS,
+  matches,
+  captureAdvice:
+    'Codex keeps no record of runs. Run "codex exec … 2>exec.log" without --json, or save the stdout of "codex app-server", which also gives reasons and child threads. Then name that file.',
+  components: {
+    config: 'Config layers and hook discovery',
+    enabled: 'Feature switch, project trust and hook review',
+    event: 'Thread and turn loop',
+    dispatch: 'Turn loop and tool router',
+    matcher: 'Hook dispatcher',
+    spawn: 'Command runner and the shell',
+    completion: 'The hook itself',
+    effect: 'Output parser of the event',
+  },
+  blindSpots: [
+    'runs of async and SessionEnd hooks',
+    'what a failing hook wrote to stderr',
+    'flags such as --disable hooks and -c',
+    'managed hooks and those of plugins',
+    'what the terminal UI displayed, and how it routed notifications between threads',
+    'Realtime conversations',
+  ],
+  rules: [
+    ...SETTINGS_RULES,
+    ...COMMON_SETTINGS_RULES,
+    ...OCCASION_RULES,
+    ...COMMON_OCCASION_RULES,
+    ...MATCHER_RULES,
+    ...RUN_RULES,
+    ...COMMON_RUN_RULES,
+    ...SILENCE_RULES,
+    ...COMMON_SILENCE_RULES,
+  ].filter(({ id }) => !NOT_APPLICABLE.test(id)),
+};

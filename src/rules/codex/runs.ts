@@ -1,0 +1,111 @@
+import type { Run } from '../../model/activity.js';
+import { defineRule, findFact, type Trip, tripOn } from '../rule.js';
+
+const onFact =
+  (kind: string) =>
+  ({ facts }: Run): Trip | undefined =>
+    tripOn(findFact(facts, kind));
+
+export const RUN_RULES = [
+  defineRule('codex/failed-script-missing', {
+    cause: 'command-not-found',
+    isInferred: true,
+    message: 'its script {script} does not exist',
+    remedy:
+      'Correct the path. A relative one starts from the folder in which Codex was started, so prefer an absolute one.',
+    run: onFact('script-missing'),
+  }),
+  defineRule('codex/failed-script-crlf', {
+    cause: 'command-not-found',
+    isInferred: true,
+    message: 'the #! line of {script} ends in CRLF',
+    remedy: 'Save the script with LF line endings.',
+    run: onFact('script-crlf'),
+  }),
+  defineRule('codex/failed-script-not-executable', {
+    cause: 'not-executable',
+    isInferred: true,
+    message: 'its script {script} is not executable',
+    remedy: 'Run chmod +x on the script, or put its interpreter in front of it.',
+    run: onFact('script-not-executable'),
+  }),
+  defineRule('codex/paused-for-timeout', {
+    cause: 'timeout',
+    isInferred: true,
+    message: 'the thread stood still for its whole time-out of {timeout}',
+    remedy: 'Make it faster, set "async": true, or raise its "timeout" (in seconds) and review it again.',
+    run: ({ facts }) => (findFact(facts, 'pause') ? { evidence: facts } : undefined),
+  }),
+  defineRule('codex/cut-short', {
+    cause: 'killed',
+    isInferred: true,
+    message: 'the turn was interrupted while it was running, and the host dropped it',
+    remedy: 'Keep the hook short, or have it hand its work to a detached process.',
+    run: onFact('cut-short'),
+  }),
+  defineRule('codex/block-without-reason', {
+    cause: 'nonzero-exit',
+    message:
+      'it exited with status 2 but wrote nothing to stderr, which the host takes as a failure and not as a block',
+    remedy: 'Write the reason for the block to stderr.',
+    run: onFact('block-without-reason'),
+  }),
+  defineRule('codex/exit-2-cannot-block', {
+    cause: 'nonzero-exit',
+    message: 'it exited with status 2, which is an ordinary failure for {event}',
+    remedy: 'Fix the script. Status 2 blocks only tool events, UserPromptSubmit, Stop and SubagentStop.',
+    run: ({ exitCode, hook }) =>
+      exitCode === 2 && !/ToolUse$|^PermissionRequest$|Submit$|Stop$/.test(hook.event) ? {} : undefined,
+  }),
+  defineRule('codex/reason-withheld', {
+    unknown: 'completion',
+    isExpected: false,
+    message: 'the host counted the run as failed, but not whether it crashed, timed out or printed something invalid',
+    remedy:
+      'Run it by hand with a sample event on stdin. The stdout of "codex app-server" gives the reason for each failure.',
+    run: onFact('reason-withheld'),
+  }),
+  defineRule('codex/error-unfamiliar', {
+    unknown: 'completion',
+    isExpected: false,
+    message: 'the host reported an error that these rules do not know ("{error}")',
+    remedy: 'Read the cited line, and please report it.',
+    run: onFact('error-unfamiliar'),
+  }),
+  defineRule('codex/output-refused', {
+    cause: 'output-ignored',
+    message: 'the host threw its output away ("{error}")',
+    remedy:
+      'Print only the fields that {event} accepts; see "hookwhy rules codex {event}". Text that starts with [ or { is read as JSON, and Stop takes no plain text.',
+    run: onFact('output-refused'),
+  }),
+];
+
+export const SILENCE_RULES = [
+  defineRule('codex/async-unreported', {
+    unknown: 'spawn',
+    message: 'it is an async hook, and the host reports no run of those anywhere',
+    remedy: 'Have the script write to a file of its own, or remove "async" for one captured run.',
+    silence: ({ declaration }) => tripOn(findFact(declaration?.facts, 'async')),
+  }),
+  defineRule('codex/session-end-unreported', {
+    unknown: 'spawn',
+    message: 'the host reports no run of a SessionEnd hook anywhere',
+    remedy: 'Have the script write to a file of its own.',
+    silence: ({ occasion }) => (occasion.event === 'SessionEnd' ? {} : undefined),
+  }),
+  defineRule('codex/unnamed-failure', {
+    unknown: 'spawn',
+    isExpected: false,
+    message: 'a {event} hook failed here, and the files do not say which',
+    remedy: '{capture}',
+    silence: ({ hook, occasion }) =>
+      tripOn(findFact(occasion.facts, 'unnamed-failure', (values) => values.hook === hook.key)),
+  }),
+  defineRule('codex/nameless-run', {
+    unknown: 'spawn',
+    message: 'the log database shows that some hook started at this point, but not which, nor how it ended',
+    remedy: '{capture}',
+    silence: ({ occasion }) => tripOn(findFact(occasion.facts, 'nameless-run')),
+  }),
+];
