@@ -66,7 +66,7 @@ export const EVENTS: readonly EventContract[] = [
   },
   {
     name: 'SessionStart',
-    when: 'the first prompt after a start, a resume or a compaction',
+    when: 'the model is next asked after a start, a resume or a compaction',
     subject: 'the source',
     subjects: { names: ['startup', 'resume', 'compact'], isComplete: false },
     isObservable: true,

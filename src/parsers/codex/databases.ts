@@ -49,7 +49,8 @@ export async function readDatabase(source: Source, findings: Findings): Promise<
     }
     source.coverage.bytes = source.size;
   } catch (error) {
-    source.coverage.error = describeError(error);
+    // A database that was copied without its -wal can have no tables yet.
+    if (!String(error).includes('no such table')) source.coverage.error = describeError(error);
   } finally {
     database?.close();
     if (folder) rmSync(folder, { recursive: true, force: true });

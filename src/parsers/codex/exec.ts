@@ -18,6 +18,8 @@ import { readWarning } from './warnings.js';
 // The two streams of `codex exec`. Neither has times or turn ids, and one file may hold several invocations.
 
 const HOOK_LINE = /^hook: ([A-Z]\w+)(?: (Completed|Failed|Blocked|Stopped))?$/;
+const COMMAND_END = /^ (?:succeeded|exited -?\d+)(?: in .+)?:$/;
+const DIAGNOSTIC = /^\d{4}-\d\d-\d\dT\S+Z +[A-Z]+ codex/;
 const MAX_LINE_BYTES = 2000;
 
 interface Invocation {
@@ -57,8 +59,8 @@ export async function readExecStderr(source: Source, findings: Findings, options
 
   const takeHook = ({ capture }: Invocation, event: string, status: string | undefined, mark: Mark): void => {
     const started = capture.runs.find((run) => run.event === event && !run.end);
-    // A command's output is printed raw, with an empty line after it.
-    if ((isInOutput && previous !== '') || (status && !started)) {
+    // A command's output, if it has any, is printed raw with an empty line after it.
+    if ((isInOutput && previous !== '' && !COMMAND_END.test(previous)) || (status && !started)) {
       source.coverage.quoted++;
       hasQuotations = true;
       return;
@@ -87,7 +89,7 @@ export async function readExecStderr(source: Source, findings: Findings, options
       current.capture.prompt = shorten(text, PROMPT_CHARS);
       current.turn.prompts.push({ ...mark, text: current.capture.prompt });
     } else if (event) takeHook(current, event, status, mark);
-    else if (/^ (?:succeeded|exited -?\d+) in \S+:$/.test(text)) isInOutput = true;
+    else if (COMMAND_END.test(text)) isInOutput = true;
     else if (text === 'codex') {
       current.turn.lastReply = mark;
       isInOutput = false;
@@ -102,6 +104,7 @@ export async function readExecStderr(source: Source, findings: Findings, options
     (line) => {
       const text = stripVTControlCharacters(line.text(line.start, Math.min(line.end, line.start + MAX_LINE_BYTES)));
       source.coverage.records++;
+      if (DIAGNOSTIC.test(text)) return;
       // Half of a result line would read as a start.
       if (line.isComplete) take(text, line.number);
       previous = text;

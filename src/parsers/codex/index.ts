@@ -35,7 +35,7 @@ const FORMATS: Record<
 
 function detect(head: string, path: string): string | undefined {
   if (head.startsWith('SQLite format 3\0')) {
-    // The schema of a live database may still be in its -wal file.
+    // The schema may lie beyond the head, or still be in the -wal file.
     const named = DATABASE_NAME.exec(basename(path))?.[1];
     if (head.includes('feedback_log_body') || named === 'logs') return 'log-database';
     return head.includes('thread_spawn_edges') || named === 'state' ? 'state-database' : undefined;

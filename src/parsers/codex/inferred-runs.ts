@@ -54,6 +54,8 @@ function* effectsIn(scene: Scene): Generator<Effect> {
       yield { ...refusal, isFailure: call.isFailedClosed };
     if (refusal && event === 'PermissionRequest' && call.hasForeignRefusal && scene.selected(due).length > 0)
       yield refusal;
+    if (refusal && event === 'PostToolUse' && call.isResultReplaced && scene.selected(due).length > 0)
+      yield { ...refusal, inference: 'the result was replaced, and no other hook could have done it' };
     if (call?.isRewritten && call.executed && event === 'PreToolUse' && scene.selected(due).length > 0)
       yield {
         marks: [call.executed],
@@ -79,9 +81,10 @@ function* effectsIn(scene: Scene): Generator<Effect> {
 function duesOf(scene: Scene, context: AddedContext, isEmpty: boolean): Due[] {
   const dues = context.origins.flatMap(({ event, call }) => {
     const fitting = scene.of(event).filter((due) => due.call === call && due.occasion.fate === RAISED);
-    return event === 'UserPromptSubmit'
-      ? fitting.filter(({ occasion }) => occasion.steps[0]!.line! < context.line!).slice(-1)
-      : fitting;
+    if (call) return fitting;
+    const earlier = fitting.filter(({ occasion }) => occasion.steps[0]!.line! < context.line!);
+    // Before the prompt, a start and a compaction can both be waiting for their hooks.
+    return context.line! > (scene.turn.prompts[0]?.line ?? Infinity) ? earlier.slice(-1) : earlier;
   });
   return isEmpty ? [...dues, ...scene.of('UserPromptSubmit')] : dues;
 }

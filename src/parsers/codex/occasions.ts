@@ -165,6 +165,10 @@ function addCompactions(scene: Scene, isManual: boolean): void {
     const after = (fate: string, step: Step): unknown =>
       scene.add('PostCompact', step, { subject, fate, steps: [began, step] });
     const { end } = turn;
+    if (compaction.isDone && !isManual && !scene.isChild && (turn.lastReply?.at ?? 0) >= compaction.at)
+      scene.add('SessionStart', stepAt(compaction, 'the turn went on after a compaction', true), {
+        subject: 'compact',
+      });
     if (compaction.isDone) after(RAISED, stepAt(compaction, 'the history was compacted'));
     else if (stopped && end) after('turn-stopped', stepAt(end, 'a PreCompact hook stopped it'));
     else if (end?.how === 'error') after('model-error', stepAt(end, 'the request to the model failed'));

@@ -179,10 +179,12 @@ function openingOf(
 ): Opening | undefined {
   if (!previous) return { source: thread.isFresh ? 'startup' : undefined };
   if (isNewProcess) return { source: 'resume' };
-  // An automatic compaction may also raise it, at a point that has not been recorded.
+
   if (isManualCompaction(thread, previous) && previous.compactions.some(({ isDone }) => isDone))
     return { source: 'compact' };
-  return turn.contexts.some(({ origins }) => origins[0]?.event === 'SessionStart') ? {} : undefined;
+  return turn.compactions.length === 0 && turn.contexts.some(({ origins }) => origins[0]?.event === 'SessionStart')
+    ? {}
+    : undefined;
 }
 
 /** A stream does not give a child's type, but a hook that ran with a single name for its matcher does. */

@@ -28,6 +28,8 @@ function addUnforeseen(scene: Scene, { event, start, callId }: ReportedRun): Due
 function dueOf(scene: Scene, run: ReportedRun): Due {
   const dues = scene.of(run.event);
   const isFree = (due: Due): boolean => due.occasion.runs.length === 0;
+  const latest = dues.findLast((due) => isFree(due) && due.occasion.steps[0]!.at <= run.start.at);
+  if (run.event === 'SessionStart' && latest) return latest;
   if (!TOOL_EVENTS.includes(run.event))
     return (REPEATING.test(run.event) ? dues[0] : dues.find(isFree)) ?? addUnforeseen(scene, run);
   // A call that a code cell could not make has an id only in the stream.

@@ -114,7 +114,8 @@ export class CallTracker {
     call.isRewritten = direct?.command !== undefined && command !== undefined && direct.command !== command;
     if (item.status === 'declined') call.result = 'denied';
     else if (item.status === 'failed' && tool === 'apply_patch') call.result = 'failed';
-    else call.executed = { ...mark, from };
+    // A command whose approval could not be asked for is "failed" too, but has no exit code.
+    else if (item.status !== 'failed' || typeof item.exit_code === 'number') call.executed = { ...mark, from };
   }
 
   private addInner(turn: TurnRecord, tool: string, id: string, start: Mark, end: Mark): Call {
@@ -164,7 +165,11 @@ export class CallTracker {
       Object.assign(call, { result: 'background', detached: end });
       this.running.set(session, call);
     } else if (refusal && !call.executed) noteRefusal(call, call.result ?? refusal, text);
-    else call.result ??= 'returned';
+    else {
+      call.result ??= 'returned';
+      call.isResultReplaced =
+        call.tool === 'Bash' && call.executed !== undefined && !/Wall time|Exit code|exit_code|^aborted/.test(header);
+    }
     return call;
   }
 

@@ -172,6 +172,8 @@ class RolloutReader {
       prompt && ![turn.lastReply, turn.compactions.at(-1)].some((mark) => mark && mark.line! > prompt.line!);
     if (!prompt) context.origins.push({ event: this.thread.agentType ? 'SubagentStart' : 'SessionStart' });
     else if (isJustAfter) context.origins.push({ event: 'UserPromptSubmit' });
+    else if ((turn.compactions.at(-1)?.line ?? 0) > (turn.lastReply?.line ?? 0))
+      context.origins.push({ event: 'SessionStart' });
   }
 
   private takeAgentResult(tool: string, output: string, mark: Mark): void {

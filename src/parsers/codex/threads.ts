@@ -21,6 +21,8 @@ export interface Call {
   /** The host blocked it because a hook with onFailure "block" failed. */
   isFailedClosed?: boolean;
   isRewritten?: boolean;
+  /** The model got other text in place of the command's result. */
+  isResultReplaced?: boolean;
   /** Other calls were under way, or a script made it, so pauses and order say nothing. */
   isEntangled?: boolean;
   /** When it went on in the background. */
