@@ -1,0 +1,45 @@
+import { EVENTS, HOST, matches } from '../../parsers/claude-code/contracts.js';
+import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
+import { SILENCE_RULES as COMMON_SILENCE_RULES } from '../common/silence.js';
+import type { HostRules } from '../rule.js';
+import { LAUNCH_RULES, SILENCE_RULES } from './launches.js';
+import { MATCHER_RULES } from './matchers.js';
+import { OCCASION_RULES } from './occasions.js';
+import { RUN_RULES } from './runs.js';
+import { SETTINGS_RULES } from './settings.js';
+
+export const claudeCodeRules: HostRules = {
+  id: HOST,
+  name: 'Claude Code',
+  verifiedOn: ['2.1.358'],
+  events: EVENTS,
+  matches,
+  captureAdvice: 'Launch the host with --debug, which writes every run to ~/.claude/debug/SESSION.txt.',
+  components: {
+    config: 'Settings and plugin loader',
+    enabled: 'Switches, launch flags and folder trust',
+    event: 'Session loop',
+    dispatch: 'Turn and tool execution',
+    matcher: 'Hook matching',
+    spawn: 'Hook executor and the shell',
+    completion: 'The hook itself',
+    effect: 'Hook output parser',
+  },
+  blindSpots: [
+    'which hooks a process had loaded',
+    'hooks given with --settings, until they run',
+    'a hook that is still running',
+    'the signal that ended a process, and whether a silent one is still alive',
+    'what the terminal displayed, such as a dialog about faulty settings',
+  ],
+  rules: [
+    ...SETTINGS_RULES,
+    ...LAUNCH_RULES,
+    ...OCCASION_RULES,
+    ...COMMON_OCCASION_RULES,
+    ...MATCHER_RULES,
+    ...RUN_RULES,
+    ...SILENCE_RULES,
+    ...COMMON_SILENCE_RULES,
+  ],
+};

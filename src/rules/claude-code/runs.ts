@@ -1,0 +1,116 @@
+import type { Run } from '../../model/activity.js';
+import { RUN_RULES as COMMON_RULES } from '../common/runs.js';
+import { defineRule, findFact, type Rule, type Trip, tripOn } from '../rule.js';
+
+const SIGNAL_BASE = 128;
+const LAST_SIGNAL = 31;
+
+const noted =
+  (kind: string, errno?: string) =>
+  ({ facts }: Run): Trip | undefined =>
+    tripOn(findFact(facts, kind, (values) => errno === undefined || values.errno === errno));
+
+/** The host takes valid JSON whatever the exit status. */
+const isHonoured = ({ facts, outcome }: Run): boolean =>
+  outcome === 'exited' && (facts?.some(({ kind }) => kind === 'output-taken' || kind === 'output-decides') ?? false);
+
+const unlessHonoured = (rule: Rule): Rule =>
+  'run' in rule ? { ...rule, run: (run: Run) => (isHonoured(run) ? undefined : rule.run(run)) } : rule;
+
+const ENDING_RULES = [
+  defineRule('claude-code/spawn-denied', {
+    cause: 'not-executable',
+    message: 'the system did not allow the host to execute it',
+    remedy: 'Run chmod +x on the program, or name its interpreter in "command" and the script in "args".',
+    run: noted('spawn-failed', 'EACCES'),
+  }),
+  defineRule('claude-code/spawn-not-found', {
+    cause: 'command-not-found',
+    message: 'the host found no such program',
+    remedy:
+      'Correct the path. With "args" there is no shell, so "command" must be the program alone, without ~ or quotes.',
+    run: noted('spawn-failed', 'ENOENT'),
+  }),
+  defineRule('claude-code/not-started', {
+    cause: 'unexplained',
+    message: 'the host could not start it',
+    remedy: 'Read the error next to the cited line.',
+    run: (run) => noted('spawn-failed')(run) ?? noted('not-started')(run),
+  }),
+  defineRule('claude-code/missing-script-blocks', {
+    cause: 'command-not-found',
+    message: 'its interpreter could not open {script} and exited with status 2, which the host takes for a block',
+    remedy: 'Correct the path of the script. Until then, the hook blocks every time.',
+    run({ exitCode, didBlock, stderr = '', hook }) {
+      const [, byPython, byShell] =
+        /can't open file '([^']+)'|^\S*sh: \d+: (?:cannot|Can't) open (\S+?):?(?: |$)/.exec(stderr) ?? [];
+      const script = (byPython ?? byShell)?.split(/[\\/]/).at(-1);
+      return exitCode === 2 && didBlock && script && hook.command.includes(script) ? { values: { script } } : undefined;
+    },
+  }),
+  defineRule('claude-code/session-end-timeout', {
+    cause: 'timeout',
+    message: 'it ran past the {timeout} that the host allows it at the end of a session',
+    remedy: 'SessionEnd hooks get 1.5 s by default. Set "timeout", up to 60, or hand the work to a detached process.',
+    run: ({ outcome, hook }) => (outcome === 'timed-out' && hook.event === 'SessionEnd' ? {} : undefined),
+  }),
+  defineRule('claude-code/cancelled', {
+    cause: 'killed',
+    message: 'the host cancelled it before it had finished',
+    remedy:
+      'The host kills running hooks on an interruption, and async ones when it exits. Drop "async", or hand the work to a detached process.',
+    run: noted('cancelled'),
+  }),
+  defineRule('claude-code/signal-status', {
+    cause: 'killed',
+    message: 'signal {signal} killed it (status {code})',
+    remedy: 'Find what kills it: the script itself, the out-of-memory killer, or a security tool.',
+    run: ({ exitCode = 0 }) =>
+      exitCode > SIGNAL_BASE && exitCode <= SIGNAL_BASE + LAST_SIGNAL
+        ? { values: { signal: exitCode - SIGNAL_BASE } }
+        : undefined,
+  }),
+  defineRule('claude-code/ended-at-exit', {
+    unknown: 'completion',
+    isExpected: false,
+    message:
+      'it ended with status 1 while the host was exiting, which is also what the host logs for a hook that it kills',
+    remedy: 'The host does not wait for StopFailure hooks. Have the hook hand its work to a detached process at once.',
+    run: noted('ended-at-exit'),
+  }),
+  defineRule('claude-code/in-background', {
+    unknown: 'completion',
+    message: 'it started in the background, and the files do not show how it ended',
+    remedy: '{capture}',
+    run: ({ outcome }) => (outcome === 'detached' ? {} : undefined),
+  }),
+];
+
+const EFFECT_RULES = [
+  defineRule('claude-code/output-rejected', {
+    cause: 'output-ignored',
+    message: 'the host threw away its output, which {problem}',
+    remedy: 'The cited line says what the host expected. Build the output with a JSON encoder such as jq.',
+    run: noted('output-rejected'),
+  }),
+  defineRule('claude-code/output-stray-keys', {
+    cause: 'output-ignored',
+    message: 'the host ignored {keys} at the top level of its output',
+    remedy: 'Put what is particular to the event inside "hookSpecificOutput", beside "hookEventName": "{event}".',
+    run: noted('output-stray-keys'),
+  }),
+  defineRule('claude-code/output-after-text', {
+    cause: 'output-ignored',
+    message: 'it printed other text before its JSON, so the host read all of it as plain text',
+    remedy: 'Print nothing but the JSON on standard output. A shell profile that echoes is the usual culprit.',
+    run: noted('output-after-text'),
+  }),
+  defineRule('claude-code/decided-too-late', {
+    cause: 'output-ignored',
+    message: 'it ran in the background, so the host had gone ahead before its decision came',
+    remedy: 'Remove "async" from a hook that must be able to block.',
+    run: noted('decided-too-late'),
+  }),
+];
+
+export const RUN_RULES = [...[...ENDING_RULES, ...COMMON_RULES].map(unlessHonoured), ...EFFECT_RULES];

@@ -1,0 +1,88 @@
+import { RAISED } from '../../model/activity.js';
+import { SETTINGS_RULES as COMMON_RULES } from '../common/settings.js';
+import { type Case, defineRule, type Rule } from '../rule.js';
+
+/** Above this many seconds, a time-out was probably written in milliseconds. */
+const LONG_TIMEOUT_S = 1000;
+
+/** Today's state of a script says nothing of a run that the files would not show: it may have been sound then. */
+const isNotInDoubt = ({ occasion }: Case): boolean => !occasion || occasion.logsEverySpawn || occasion.fate !== RAISED;
+
+export const SETTINGS_RULES: Rule[] = [
+  ...COMMON_RULES.map((rule) => ('fact' in rule && rule.gate === 'spawn' ? { ...rule, when: isNotInDoubt } : rule)),
+  defineRule('claude-code/key-mistyped', {
+    fact: 'key-mistyped',
+    cause: 'config-invalid',
+    message: '"{key}" is not {wanted}, which makes the host drop the whole file',
+    remedy: 'Make "{key}" {wanted}, or remove it. Every hook in the file is off until then.',
+  }),
+  defineRule('claude-code/guard-misshapen', {
+    fact: 'guard-misshapen',
+    cause: 'config-wrong-shape',
+    message: '"{written}" {problem}, and a fault under that event makes the host drop the whole file',
+    remedy: 'Write it as {"hooks": {"{written}": [{"hooks": [{"type": "command", "command": "…"}]}]}}.',
+  }),
+  defineRule('claude-code/parent-settings', {
+    fact: 'parent-settings',
+    cause: 'config-wrong-location',
+    message: 'it is declared in a folder above the one in which the host was launched',
+    remedy: 'Launch the host in the folder that holds that .claude, or copy the hook to {rightFile}.',
+  }),
+  defineRule('claude-code/all-disabled', {
+    fact: 'all-disabled',
+    cause: 'hooks-disabled',
+    message: 'the {scope} settings set disableAllHooks',
+    remedy:
+      "Remove disableAllHooks, or set it to false in .claude/settings.local.json. False in the project's settings.json does not undo it.",
+  }),
+  defineRule('claude-code/managed-only', {
+    fact: 'managed-only',
+    cause: 'hooks-disabled',
+    message: 'the managed settings allow only their own hooks',
+    remedy: 'Ask the administrator to add the hook to the managed settings, or to lift allowManagedHooksOnly.',
+  }),
+  defineRule('claude-code/trust-declined', {
+    fact: 'trust-declined',
+    cause: 'untrusted',
+    message: 'the trust dialog for this folder was not accepted',
+    remedy: 'Launch the host in the folder, and accept the dialog.',
+  }),
+  defineRule('claude-code/agent-untrusted', {
+    fact: 'agent-untrusted',
+    cause: 'untrusted',
+    message: 'it is in the front matter of the agent {owner}, whose folder is not trusted',
+    remedy: 'Launch the host in the folder once, without -p, and accept the trust dialog.',
+  }),
+  defineRule('claude-code/folder-untrusted', {
+    fact: 'folder-untrusted',
+    cause: 'untrusted',
+    isAdvice: true,
+    isNote: true,
+    message: 'this folder is not trusted yet, and an interactive session runs no hook until it is',
+    remedy: 'Accept the trust dialog at the next launch. With -p, the hooks of settings files run regardless.',
+  }),
+  defineRule('claude-code/timeout-in-milliseconds', {
+    cause: 'timeout',
+    isAdvice: true,
+    message: 'its time-out is {timeout}, because "timeout" counts seconds',
+    remedy: 'If milliseconds were meant, write {meant}.',
+    settings: ({ declaration: { timeoutMs = 0, place } }) => {
+      const seconds = timeoutMs / 1000;
+      // Whole hours and half-hours, such as 1800 and 3600, are meant as they are written.
+      return seconds >= LONG_TIMEOUT_S && seconds % 500 === 0
+        ? { evidence: [place], values: { meant: seconds / 1000 } }
+        : undefined;
+    },
+  }),
+  defineRule('claude-code/relative-path', {
+    cause: 'command-not-found',
+    isAdvice: true,
+    isNote: true,
+    message: 'its path is relative, and will not be found once the session has changed directory',
+    remedy: 'Begin the path with "$CLAUDE_PROJECT_DIR"/.',
+    settings: ({ hook, declaration }) =>
+      hook.type === 'command' && /^(?:\w+ )?"?\.(?:claude)?\//.test(hook.command) && !hook.command.startsWith('cd ')
+        ? { evidence: [declaration.place] }
+        : undefined,
+  }),
+];
