@@ -35,7 +35,11 @@ export function traceOfAttachment(attachment: JsonObject, mark: Mark): Trace | u
     case 'hook_success':
     case 'hook_non_blocking_error':
       noteOutput(trace, mark, asString(attachment.stdout) ?? '', asString(attachment.stderr) ?? '');
-      if (type !== 'hook_success' && !trace.exitCode && !trace.facts.some(({ kind }) => kind === 'output-rejected'))
+      if (
+        type !== 'hook_success' &&
+        trace.exitCode === 0 &&
+        !trace.facts.some(({ kind }) => kind === 'output-rejected')
+      )
         trace.outcome = 'unrecorded';
       return trace;
     case 'hook_blocking_error': {

@@ -71,7 +71,11 @@ export function noteOutput(trace: Trace, mark: Mark, stdout: string, stderr: str
     /^(?:Failed with non-blocking status code: )?Error occurred while executing hook command: (E[A-Z]+)/.exec(
       stderr,
     )?.[1];
-  if (spawnError) note('spawn-failed', { errno: spawnError });
+  if (spawnError) {
+    // Nothing ran, so the status is made up too.
+    trace.exitCode = undefined;
+    note('spawn-failed', { errno: spawnError });
+  }
   const complaint = stderr.replace(/^Failed with non-blocking status code: (?:No stderr output$)?/, '').trim();
   if (complaint) {
     trace.stderr = shorten(complaint, STDERR_LIMIT);

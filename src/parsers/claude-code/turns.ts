@@ -33,26 +33,26 @@ export class Turns {
     const { stage } = this;
     // Escape before any reply leaves no record, but the next prompt takes the place of the abandoned one.
     if (this.open && !this.hasReply && entry.parent !== undefined && entry.parent === this.parent)
-      this.interrupt(stepAt(entry, 'the user took it back before any reply', true));
+      this.interrupt(stepAt(entry, 'the user took the prompt back before any reply', true));
     this.abandon(stepAt(entry, 'the next prompt came with no record of how the turn ended'), 'unsettled');
     const turn = stage.timeline.addTurn(stage.session, markOf(entry), entry.text, stage.launch.process);
     if (stage.isOutline) turn.gap = turn.start;
     const step = stepAt(entry, 'the user submitted a prompt');
     const from = Math.max(this.lastActivity, entry.at - PROMPT_REACH_MS);
-    this.begin(step);
+    this.begin({ ...step, isDetail: !entry.isBlocked });
     this.parent = entry.parent;
     this.unclosed.push(stage.raise('UserPromptSubmit', step, { from }));
     if (entry.isBlocked) this.end(stepAt(entry, 'a UserPromptSubmit hook blocked it'), 'prompt-blocked');
   }
 
   notice(mark: Mark): void {
-    if (!this.open) this.begin(stepAt(mark, 'a notice started a turn'));
+    if (!this.open) this.begin({ ...stepAt(mark, 'a notice started a turn'), isDetail: true });
   }
 
   /** The model spoke or called a tool. */
   work(mark: Mark): void {
     this.moveOn(mark.at);
-    this.open ??= stepAt(mark, 'the model went on');
+    this.open ??= { ...stepAt(mark, 'the model went on'), isDetail: true };
     this.hasReply = true;
   }
 

@@ -1,0 +1,269 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { analyze, why } from '../../src/index.js';
+import { meetsIf } from '../../src/parsers/claude-code/contracts.js';
+import { claudeCodeReader } from '../../src/parsers/claude-code/index.js';
+import { claudeCodeRules } from '../../src/rules/claude-code/index.js';
+import { GateEngine } from '../../src/rules/engine.js';
+import { RunHistory } from '../../src/rules/history.js';
+import { Home } from '../../src/sources/home.js';
+import { Source } from '../../src/sources/source.js';
+import { Timeline } from '../../src/timeline/timeline.js';
+import {
+  caseFile,
+  casesIn,
+  eventsOf,
+  filesIn,
+  homeOf,
+  put,
+  scratch,
+  variantOf,
+  withoutLines,
+} from '../support/cases.js';
+
+const TRANSCRIPT = /projects\/.*\.jsonl$/;
+const DEBUG_LOG = /debug\/.*\.txt$/;
+const PROJECT = 'project/.claude/settings.json';
+
+const recorded = (name) => homeOf(`claude-code/${name}`);
+const hooksOn = (event, fields = {}, matcher?) => ({
+  hooks: { [event]: [{ matcher, hooks: [{ type: 'command', command: 'true', ...fields }] }] },
+});
+
+/** A copy of a recording. `transcript` and `debug` edit every such file, or delete it when null. */
+function variant(name, { transcript, debug, ...files }: Record<string, unknown> = {}) {
+  const home = variantOf(`claude-code/${name}`, files);
+  for (const [pattern, edit] of [
+    [TRANSCRIPT, transcript],
+    [DEBUG_LOG, debug],
+  ]) {
+    for (const file of edit === undefined ? [] : filesIn(home, pattern)) {
+      if (typeof edit === 'function') put(file, edit(readFileSync(file, 'utf8')));
+      else rmSync(file);
+    }
+  }
+  return home;
+}
+
+function loose(home, pattern) {
+  const folder = scratch();
+  return filesIn(home, pattern).map((file) => put(join(folder, basename(file)), readFileSync(file)));
+}
+
+async function outcome(event, options) {
+  const { verdict, cause } = await why(event, options);
+  return cause ?? verdict;
+}
+
+async function timelineOf(home) {
+  const timeline = new Timeline();
+  const sources = filesIn(home, TRANSCRIPT).map((file) =>
+    Object.assign(Source.fromFile(file, 0), { format: 'transcript' }),
+  );
+  await claudeCodeReader.read(sources, { timeline, home: new Home(home), usedZone() {}, warn() {} });
+  return timeline;
+}
+
+/** The rules that the settings alone trip. */
+function findings(home) {
+  const engine = new GateEngine(claudeCodeRules, new RunHistory([]));
+  return claudeCodeReader
+    .loadConfigs({ home: new Home(home), project: join(home, 'project') })
+    .flatMap((config) =>
+      config.hooks.flatMap((hook) =>
+        hook.declarations.flatMap((each) => engine.settingsFindings(hook, each, config).map(({ rule }) => rule.id)),
+      ),
+    );
+}
+
+function homeWith(files) {
+  const home = scratch();
+  for (const [path, content] of Object.entries({ [PROJECT]: {}, ...files })) put(join(home, path), content);
+  return home;
+}
+
+describe.each([
+  ['transcripts', TRANSCRIPT],
+  ['debug logs', DEBUG_LOG],
+])('loose %s', (_, pattern) => {
+  const cases = casesIn('claude-code').filter((name) => filesIn(homeOf(name), pattern).length > 0);
+  it.each(cases)('give no wrong answer on %s', async (name) => {
+    const paths = loose(homeOf(name), pattern);
+    const sessions = paths.map((path) => basename(path).replace(/\.\w+$/, ''));
+    for (const { event, hook, tool, session, turn, verdict, cause, decidable } of caseFile(name, 'truth.json')
+      .questions) {
+      if (session && !sessions.includes(session)) continue;
+      const answer = await outcome(event, {
+        paths,
+        hook,
+        tool: tool ?? undefined,
+        session: session ?? undefined,
+        turn: turn ?? undefined,
+      });
+      expect(['unknown', decidable && (cause ?? verdict)], `${event} ${hook} ${turn}`).toContain(answer);
+    }
+  });
+});
+
+describe('one change to a recording', () => {
+  it('makes a quiet run unknown without the debug log, and names the flag', async () => {
+    const answer = await why('PreToolUse', { home: variant('ordinary-run', { debug: null }), hook: 'guard.sh' });
+    expect(answer.verdict).toBe('unknown');
+    expect(answer.remedy).toContain('--debug');
+  });
+
+  it.each([
+    ['finished with status 1', 'nonzero-exit'],
+    ['finished with status 143', 'killed'],
+    ['finished with status 126', 'not-executable'],
+    ['timed out after 5ms', 'timeout'],
+  ])('reads "%s" as %s', async (ending, cause) => {
+    const debug = (text) => text.replace('guard.sh] finished with status 0', `guard.sh] ${ending}`);
+    expect(await outcome('PreToolUse', { home: variant('ordinary-run', { debug }), hook: 'guard.sh' })).toBe(cause);
+  });
+
+  it('takes status 2 for a block only where the event can be blocked', async () => {
+    const home = variant('ordinary-run', { debug: (text) => text.replaceAll('with status 0', 'with status 2') });
+    expect(await outcome('UserPromptSubmit', { home, hook: 'stamp.sh' })).toBe('fired');
+    expect(await outcome('SessionEnd', { home, hook: 'archive.sh' })).toBe('nonzero-exit');
+  });
+
+  it('proves no exit without the closing record', async () => {
+    const home = variant('signals', { transcript: withoutLines(/^\{"type":"cost-state"/) });
+    expect(await outcome('Stop', { home, hook: 'notify.sh', session: '9476' })).toBe('unknown');
+  });
+
+  it('does not credit an unnamed denial when two hooks could have given it', async () => {
+    const home = variant('json-output', { 'project/.claude/settings.local.json': hooksOn('PreToolUse') });
+    expect(await outcome('PreToolUse', { home, hook: 'badge.sh', session: '2730' })).toBe('unknown');
+  });
+
+  it("does not blame today's missing script for a run that no file would show", async () => {
+    const home = variant('transcript-only');
+    rmSync(join(home, 'project/.claude/hooks/archive.sh'));
+    expect(await outcome('SessionEnd', { home, hook: 'archive.sh' })).toBe('unknown');
+  });
+
+  it('does not take a launch with hidden flags for one that predates the hook', async () => {
+    expect(await outcome('Stop', { home: recorded('launch-flags'), hook: 'notify.sh', session: 'e090' })).toBe(
+      'unknown',
+    );
+  });
+
+  it('keeps a logged settings fault after the file is repaired', async () => {
+    const home = variant('settings-syntax', { [PROJECT]: hooksOn('Stop', { command: 'notify.sh' }) });
+    expect(await outcome('Stop', { home, hook: 'notify.sh', session: 'fa39' })).toBe('config-invalid');
+  });
+
+  it('puts a declined trust dialog before an event that never came', async () => {
+    expect(await outcome('Stop', { home: recorded('trust'), hook: 'notify.sh', session: '8ca6' })).toBe('untrusted');
+  });
+});
+
+describe('damaged and misleading files', () => {
+  it('counts no run that is only quoted', async () => {
+    expect((await analyze({ home: recorded('quoted-logs') })).totals.spawns).toBe(4);
+  });
+
+  it.each([0.3, 0.6, 0.9])('claims no fault from files cut at %d of their length', async (share) => {
+    const cut = (text) => text.slice(0, text.length * share);
+    const { incidents, sources } = await analyze({ home: variant('ordinary-run', { transcript: cut, debug: cut }) });
+    expect(incidents).toEqual([]);
+    expect(sources.some(({ endsMidRecord }) => endsMidRecord)).toBe(true);
+  });
+
+  it('reads a renamed transcript by its content', async () => {
+    const [file] = filesIn(recorded('escape'), TRANSCRIPT);
+    const paths = [put(join(scratch(), 'notes.txt'), readFileSync(file))];
+    expect(await outcome('Stop', { paths, hook: 'notify.sh', session: '236b', turn: 3 })).toBe('turn-interrupted');
+  });
+
+  it("leaves other programs' files alone", () => {
+    const others = filesIn(homeOf('codebuddy/day'), /\.(?:jsonl|log|txt)$/).map((file) => readFileSync(file, 'utf8'));
+    const heads = [...others, '2026-12-25T11:48:51.681Z [INFO] server listening\n'];
+    expect(heads.map((head) => claudeCodeReader.detect(head.slice(0, 65536), 'log')).filter(Boolean)).toEqual([]);
+  });
+});
+
+describe('the settings alone', () => {
+  it.each(['ordinary-run', 'escape', 'tool-outcomes', 'subagents-and-tasks', 'api-errors'])(
+    'raise no alarm on %s',
+    (name) => {
+      expect(findings(recorded(name))).toEqual([]);
+    },
+  );
+
+  it.each([
+    ['matcher-case', hooksOn('PreToolUse', {}, 'bash'), hooksOn('PreToolUse', {}, 'Edit, Bash')],
+    ['matcher-spaces', hooksOn('PreToolUse', {}, 'Edit Bash'), hooksOn('PreToolUse', {}, 'Edit | Bash')],
+    ['matcher-mcp-server', hooksOn('PreToolUse', {}, 'mcp__db'), hooksOn('PreToolUse', {}, 'mcp__db__query')],
+    ['matcher-impossible', hooksOn('PreCompact', {}, 'Bash'), hooksOn('Stop', {}, 'Bash')],
+    ['condition-without-tool', hooksOn('Stop', { if: 'Bash' }), hooksOn('PostToolUse', { if: 'Bash' })],
+    [
+      'condition-joined',
+      hooksOn('PreToolUse', { if: 'Bash(a)|Bash(b)' }),
+      hooksOn('PreToolUse', { if: 'Bash(a | b)' }),
+    ],
+    ['timeout-in-milliseconds', hooksOn('Stop', { timeout: 5000 }), hooksOn('Stop', { timeout: 3600 })],
+    ['guard-misshapen', hooksOn('PreToolUse', { type: undefined }), hooksOn('PreToolUse')],
+    ['key-mistyped', { model: 4, ...hooksOn('Stop') }, { model: 'opus', ...hooksOn('Stop') }],
+    ['all-disabled', { disableAllHooks: true, ...hooksOn('Stop') }, { disableAllHooks: false, ...hooksOn('Stop') }],
+  ])('tell %s from its sound twin', (rule, faulty, sound) => {
+    expect(findings(homeWith({ [PROJECT]: faulty }))).toEqual([`claude-code/${rule}`]);
+    expect(findings(homeWith({ [PROJECT]: sound }))).toEqual([]);
+  });
+
+  it("trust an agent's front matter through a folder above the project", () => {
+    const agent = `---\nname: counter\nhooks: ${JSON.stringify(hooksOn('Stop').hooks)}\n---\n`;
+    const trusting = (folder) =>
+      homeWith({
+        'project/.claude/agents/counter.md': agent,
+        '.claude.json': { projects: { [folder]: { hasTrustDialogAccepted: true } } },
+      });
+    expect(findings(trusting('/home/dev/proj'))).toEqual(['claude-code/agent-untrusted']);
+    expect(findings(trusting('/home/dev'))).toEqual([]);
+  });
+
+  it('are none where the host is not in use', () => {
+    expect(claudeCodeReader.loadConfigs({ home: new Home(scratch()), project: scratch() })).toEqual([]);
+  });
+
+  it.each([
+    ['Bash(git *)', 'Bash', 'ls && git push', true],
+    ['Bash(git *)', 'Bash', 'ls', false],
+    ['Bash(git *)', 'Bash', 'echo $(git log)', undefined],
+    ['Edit(*.ts)', 'Write', 'a.ts', undefined],
+  ])('test %s on %s %s', (condition, tool, input, expected) => {
+    expect(meetsIf(condition, tool, input)).toBe(expected);
+  });
+});
+
+describe('the timeline', () => {
+  it('counts a run once when both files record it', async () => {
+    const events = await eventsOf({ home: recorded('exit-codes'), session: '18ad' });
+    expect(events.filter(({ kind }) => kind === 'hook.ended')).toHaveLength(8);
+  });
+
+  it('joins the stub log of a resume to its session', async () => {
+    expect((await analyze({ home: recorded('day') })).totals).toMatchObject({ sessions: 4, turns: 9 });
+  });
+
+  it('follows each subagent to its parent', async () => {
+    const { delegations } = await timelineOf(recorded('subagents-and-tasks'));
+    const links = ['completed', 'failed', 'mailed', 'delivered'];
+    expect(delegations.map((each) => [each.agent, each.turn, links.filter((link) => each[link])])).toEqual([
+      ['counter', 1, ['completed', 'delivered']],
+      ['general-purpose', 2, ['completed', 'mailed', 'delivered']],
+      ['general-purpose', 4, ['failed']],
+    ]);
+  });
+
+  it("does not call a subagent's tool calls absent when its transcript is", async () => {
+    const home = variant('subagents-and-tasks', { debug: null });
+    for (const file of filesIn(home, /subagents\/agent-/)) rmSync(file);
+    expect(await outcome('PreToolUse', { home, hook: 'guard.sh', tool: 'Bash', session: '3314', turn: 1 })).toBe(
+      'unknown',
+    );
+  });
+});
