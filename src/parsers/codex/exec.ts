@@ -59,15 +59,12 @@ export async function readExecStderr(source: Source, findings: Findings, options
 
   const takeHook = ({ capture }: Invocation, event: string, status: string | undefined, mark: Mark): void => {
     const started = capture.runs.find((run) => run.event === event && !run.end);
-    // A command's output, if it has any, is printed raw with an empty line after it.
-    if ((isInOutput && previous !== '' && !COMMAND_END.test(previous)) || (status && !started)) {
-      source.coverage.quoted++;
-      hasQuotations = true;
-      return;
-    }
-    isInOutput = false;
-    if (status) Object.assign(started!, { end: mark, status: status.toLowerCase() });
-    else capture.runs.push({ event, start: mark });
+    // A command's output is printed raw. It is surely over after an empty line, but it need not end in one.
+    isInOutput &&= previous !== '' && !COMMAND_END.test(previous);
+    hasQuotations ||= isInOutput;
+    if (!status) capture.runs.push({ event, start: mark, mayBeQuoted: isInOutput });
+    else if (started) Object.assign(started, { end: mark, status: status.toLowerCase() });
+    else source.coverage.quoted++;
   };
 
   const take = (text: string, line: number): void => {

@@ -197,7 +197,13 @@ function noteBlocks(scene: Scene): void {
     const request = scene.of('PermissionRequest').find((each) => each.call === call);
     if (!request || !call?.end || occasion.fate !== 'tool-denied') continue;
     const isSuspected = call.hasForeignRefusal && request.occasion.facts !== undefined;
-    if (!hasBlocked(request) && !isSuspected) continue;
+    if (!hasBlocked(request) && !isSuspected) {
+      if (call.hasForeignRefusal && scene.settings.config.unseen.length > 0) {
+        occasion.fate = 'end-unseen';
+        occasion.steps[1] = stepAt(call.end, 'either a hook or the host refused it');
+      }
+      continue;
+    }
     occasion.fate = 'tool-blocked';
     occasion.steps[1] = stepAt(call.end, 'a PermissionRequest hook denied the call');
   }

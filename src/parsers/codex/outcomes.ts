@@ -37,7 +37,18 @@ export function toRun(scene: Scene, due: Due, reported: ReportedRun, hook: Hook,
   const run: Run = { hook, start, end, durationMs, outcome: 'exited' };
   if (error !== undefined && status !== 'completed') return { ...run, ...readError(error, end) };
   if (status === 'completed') return { ...run, exitCode: 0 };
-  if (status === 'failed') return failure(hook, due, start, end, handler);
+  if (status === 'failed') {
+    // One pause shows that one hook timed out. It cannot tell apart two that failed with the same limit.
+    const failures = scene.capture!.runs.filter((other) => other.event === reported.event && other.status === 'failed');
+    const slow = scene.selected(due).filter((other) => !other.scriptFault && fillsPause(due, other));
+    return failure(
+      hook,
+      due,
+      start,
+      end,
+      failures.length > 1 && slow.length > 1 && !handler?.scriptFault ? undefined : handler,
+    );
+  }
   if (status !== 'blocked' && status !== 'stopped') return { ...run, outcome: 'unrecorded' };
 
   // In `exec`, a failure under onFailure "block" is printed like a deliberate block.

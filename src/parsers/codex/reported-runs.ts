@@ -16,7 +16,13 @@ export function addReportedRuns(scene: Scene): void {
   for (const event of new Set(runs.map((run) => run.event))) {
     const own = runs.filter((run) => run.event === event);
     if (scene.capture!.kind === 'app-server') addNumbered(scene, own);
-    else addNameless(scene, event, own);
+    else {
+      // Lines that may be quotations count only if the settings call for exactly so many runs.
+      const due = scene.of(event).filter(({ occasion }) => occasion.fate === RAISED);
+      const expected = due.flatMap((each) => scene.selected(each)).filter(({ isAsync }) => !isAsync);
+      const believed = own.length === expected.length ? own : own.filter(({ mayBeQuoted }) => !mayBeQuoted);
+      if (believed.length > 0) addNameless(scene, event, believed);
+    }
   }
 }
 

@@ -19,6 +19,8 @@ const ITEM_TOOLS = new Map([
   ['CommandExecution', 'Bash'],
   ['FileChange', 'apply_patch'],
 ]);
+const HOST_REFUSALS =
+  /rejected by user|approval request failed|` rejected: |blocked by policy|approval (?:policy is|required)/;
 export const FAILED_CLOSED = 'This hook is configured to block continuation on failure';
 
 export function textParts(content: unknown): string[] {
@@ -40,7 +42,7 @@ function noteRefusal(call: Call, result: CallResult, text: string): void {
   call.result = result;
   call.isFailedClosed = result === 'blocked' && text.includes(FAILED_CLOSED);
   const reason = /Rejected\((.*)/.exec(text)?.[1];
-  call.hasForeignRefusal = reason !== undefined && !/reject|approval|policy|sandbox|review/i.test(reason);
+  call.hasForeignRefusal = reason !== undefined && !HOST_REFUSALS.test(reason);
 }
 
 /** Follows the tool calls of one rollout. */

@@ -97,6 +97,8 @@ export interface ReportedRun {
   durationMs?: number;
   handler?: { order: number; path: string; command?: string };
   callId?: string;
+  /** Its lines could also be the output of a command. */
+  mayBeQuoted?: boolean;
 }
 
 /** What a captured stream says of one turn. */
