@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyze, why } from '../src/index.js';
@@ -10,7 +9,7 @@ const ask = ({ event, hook, tool, session, turn }, input) =>
   why(event, { ...input, hook, tool: tool ?? undefined, session: session ?? undefined, turn: turn ?? undefined });
 const title = ({ event, hook, tool, turn }) => [event, hook, tool, turn && `turn ${turn}`].filter(Boolean).join(' ');
 
-describe.each(['codebuddy', 'field'].flatMap(casesIn))('%s', (name) => {
+describe.each(['codebuddy', 'field', 'claude-code', 'codex', 'gemini-cli'].flatMap(casesIn))('%s', (name) => {
   const { questions } = caseFile(name, 'truth.json');
   const home = homeOf(name);
   const input = { home, paths: [join(home, 'captures')].filter(existsSync) };

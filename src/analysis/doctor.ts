@@ -75,13 +75,7 @@ function examine(config: Config, engine: GateEngine, findings: Map<string, Docto
   const own = config.hooks.filter(({ isForeign }) => !isForeign);
   for (const hook of own) {
     for (const declaration of hook.declarations) {
-      const found = engine.settingsFindings(hook, declaration, config);
-      // Of several rules on one cause, the first is the most specific.
-      for (const finding of found.filter(
-        ({ rule }, index) =>
-          found.findIndex((other) => other.rule.cause === rule.cause && other.rule.gate === rule.gate) === index,
-      ))
-        add(finding, hook, declaration);
+      for (const finding of engine.settingsFindings(hook, declaration, config)) add(finding, hook, declaration);
     }
   }
   for (const fact of config.faults)

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { basename, dirname, isAbsolute, relative, resolve } from 'node:path';
 import type { Host } from '../hosts.js';
 import { describeError, InputError } from '../model/errors.js';
@@ -103,8 +104,7 @@ export class Finder {
       .replaceAll('\r', '')
       .slice(0, OPENING_CHARS / 2);
     if (head.length < OPENING_CHARS / 2 || !/\d[:.]\d\d[:.]\d\d|\d{13}/.test(opening)) return false;
-    // Copied, as a slice would keep the whole head in memory.
-    const key = Buffer.from(opening).toString();
+    const key = createHash('sha256').update(opening).digest('base64');
     const other = this.byOpening.get(key);
     const isLonger = other !== undefined && source.isSeekable && other.isSeekable && source.size > other.size;
     if (!other || isLonger) this.byOpening.set(key, source);

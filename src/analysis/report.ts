@@ -98,6 +98,9 @@ async function buildSwimlane(
       },
     );
   }
+  for (const delegation of investigation.timeline.delegations)
+    if (isShown(delegation.parent.id, delegation.spawned.at))
+      builder.addDelegation(delegation, spans.has(delegation.childId));
   const drawn = shown.map(({ id, host, parent }) => ({ id, host, parent: parent?.id }));
   judgements.length = 0;
   await investigation.read({

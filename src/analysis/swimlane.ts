@@ -1,8 +1,9 @@
-import { lastStep } from '../model/activity.js';
+import { type Delegation, lastStep } from '../model/activity.js';
 import type { LogEvent } from '../model/events.js';
 import type { Place } from '../model/evidence.js';
 import type { Swimlane, SwimlaneItem } from '../model/schemas.js';
-import { formatDuration, hookName, shorten } from '../model/wording.js';
+import { capitalise, formatDuration, hookName, shorten } from '../model/wording.js';
+import { chainOfDelegation, findBrokenLink } from '../rules/delegations.js';
 import { isExpected, isSkip, type Judgement } from '../rules/engine.js';
 
 type Lane = SwimlaneItem['lane'];
@@ -150,6 +151,36 @@ export class SwimlaneBuilder {
       status,
       detail,
       lines: occasion.steps.map((step) => this.cite(step)),
+    });
+  }
+
+  /** A subagent's errand is a bar in its own band, or in its parent's if it left no session. */
+  addDelegation(delegation: Delegation, hasBand: boolean): void {
+    const { parent, childId, agent = 'subagent', spawned, completed, failed } = delegation;
+    const lines = chainOfDelegation(delegation).map((step) => this.cite(step));
+    const end = completed ?? failed;
+    this.items.push({
+      lane: hasBand ? 'turn' : 'task',
+      owner: hasBand ? childId : parent.id,
+      from: spawned.at,
+      to: Math.max(spawned.at, (end ?? parent.last).at),
+      label: failed && !completed ? `${agent} (no answer)` : agent,
+      status: 'plain',
+      detail: end ? `${capitalise(end.text)}.` : 'The log shows no end.',
+      lines,
+    });
+    const broken = findBrokenLink(delegation);
+    if (!broken) return;
+    const { at } = completed!;
+    this.items.push({
+      lane: 'hook',
+      owner: parent.id,
+      from: at,
+      to: at,
+      label: 'result not delivered',
+      status: 'missed',
+      detail: broken.message,
+      lines,
     });
   }
 

@@ -1,7 +1,7 @@
 import { lastStep, type Occasion, RAISED, type Run } from '../model/activity.js';
 import { type Cause, type Gate, GATES, type Verdict } from '../model/gates.js';
 import type { Config, Declaration, Hook } from '../model/hooks.js';
-import type { RunHistory } from './history.js';
+import type { PastRun, RunHistory } from './history.js';
 import type { Case, HostRules, Rule, Trip } from './rule.js';
 
 export interface Finding extends Trip {
@@ -32,6 +32,8 @@ type RuleWith<Trigger extends string> = Extract<Rule, Record<Trigger, unknown>>;
 export class GateEngine {
   private readonly byFact = new Map<string, RuleWith<'fact'>[]>();
   private readonly byFate = new Map<string, Rule>();
+  /** Each hook's runs that got past the spawn gate. */
+  private readonly started = new Map<string, PastRun[]>();
   private readonly settingsRules: RuleWith<'settings'>[];
   private readonly logRules: RuleWith<'log'>[];
   private readonly silenceRules: RuleWith<'silence'>[];
@@ -67,9 +69,12 @@ export class GateEngine {
     });
   }
 
-  /** Every fault in today's settings that touches this declaration. */
+  /** Every fault in today's settings that touches this declaration. Of several rules on one cause, the first is the most specific. */
   settingsFindings(hook: Hook, declaration: Declaration, config: Config): Finding[] {
-    return this.findInSettings(this.caseOf(hook, declaration, config, undefined), true);
+    return this.findInSettings(this.caseOf(hook, declaration, config, undefined), true).filter(
+      ({ rule }, index, all) =>
+        index === all.findIndex((other) => other.rule.cause === rule.cause && other.rule.gate === rule.gate),
+    );
   }
 
   rulesOnFact(kind: string): Rule[] {
@@ -170,10 +175,12 @@ export class GateEngine {
   private isOutranked({ gate, cause }: Rule, { hook, occasion, history }: Case & { occasion: Occasion }): boolean {
     if (!cause || gate === 'matcher' || gate === 'dispatch') return false;
     const { at } = lastStep(occasion);
-    const worked =
-      gate === 'spawn'
-        ? history.runsOf(hook).filter(({ run }) => this.judgeRun(run)?.rule.gate !== 'spawn')
-        : history.runsOf(hook);
+    if (gate === 'spawn' && !this.started.has(hook.key))
+      this.started.set(
+        hook.key,
+        history.runsOf(hook).filter(({ run }) => this.judgeRun(run)?.rule.gate !== 'spawn'),
+      );
+    const worked = gate === 'spawn' ? this.started.get(hook.key)! : history.runsOf(hook);
     const ranLater =
       (gate === 'enabled' ? history.runsIn(hook, occasion.process) : worked).at(-1)?.run.start.at ?? -Infinity;
     return ranLater > at || (gate !== 'spawn' && history.loadedBy(hook, occasion) !== undefined);

@@ -34,6 +34,18 @@ export class RunHistory {
     return this.all.get(hook.key) ?? [];
   }
 
+  /** The hook's first run after this time. */
+  nextRun(hook: Hook, at: number): PastRun | undefined {
+    const runs = this.runsOf(hook);
+    let [low, high] = [0, runs.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (runs[middle]!.run.start.at > at) high = middle;
+      else low = middle + 1;
+    }
+    return runs[low];
+  }
+
   /** The tool names, sources and the like for which the hook is seen to run. */
   subjectsOf(hook: Hook): Set<string | undefined> {
     if (!this.subjects.has(hook.key))

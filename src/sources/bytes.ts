@@ -1,35 +1,36 @@
-import { open } from 'node:fs/promises';
+import { closeSync, openSync, readSync } from 'node:fs';
 import { pipeline } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { inMegabytes, MAX_UNPACKED_BYTES } from './limits.js';
 
 export type Bytes = AsyncIterable<Buffer>;
 
 const FIRST_CHUNK_BYTES = 64 * 1024;
-const CHUNK_BYTES = 1024 * 1024;
+const CHUNK_BYTES = 256 * 1024;
+
+/** The event loop gets a turn this often, so that Ctrl-C and a caller's other work are not kept waiting. */
+const BREATH_MS = 50;
+let breathedAt = 0;
 
 /**
- * A file from an offset on. The next chunk is fetched while the caller works on this one.
- * With `reusesMemory`, a chunk is overwritten once the next is asked for.
+ * A file from an offset on. With `reusesMemory`, a chunk is overwritten once the next is asked for.
+ * The reads block, because a trip through the thread pool takes longer than reading a small file.
  */
 export async function* fileBytes(path: string, offset: number, reusesMemory = false): Bytes {
-  const file = await open(path);
-  const inUse: Buffer[] = [];
-  const fetch = async (size: number): Promise<Buffer> => {
-    const target = inUse.length === 2 ? inUse.shift()! : Buffer.allocUnsafe(size);
-    if (reusesMemory && size === CHUNK_BYTES) inUse.push(target);
-    const { buffer, bytesRead } = await file.read(target, 0, size, offset);
-    offset += bytesRead;
-    return buffer.subarray(0, bytesRead);
-  };
-  let next = fetch(FIRST_CHUNK_BYTES);
+  const file = openSync(path, 'r');
   try {
-    for (let chunk; (chunk = await next).length > 0;) {
-      next = fetch(CHUNK_BYTES);
-      next.catch(() => undefined);
-      yield chunk;
+    for (
+      let buffer = Buffer.allocUnsafe(FIRST_CHUNK_BYTES), size;
+      (size = readSync(file, buffer, { position: offset })) > 0;
+      offset += size
+    ) {
+      yield buffer.subarray(0, size);
+      const wanted = size < FIRST_CHUNK_BYTES ? FIRST_CHUNK_BYTES : CHUNK_BYTES;
+      if (!reusesMemory || buffer.length < wanted) buffer = Buffer.allocUnsafe(wanted);
+      if (performance.now() > breathedAt + BREATH_MS) breathedAt = await setImmediate(performance.now());
     }
   } finally {
-    await file.close();
+    closeSync(file);
   }
 }
 

@@ -53,7 +53,7 @@ export interface FoundFile {
 /** Every file at or under `path`, in name order. Links are followed; whatever is in `seen` already is left out. */
 export function* walk(path: string, seen: Set<string>, ancestors: string[] = []): Generator<FoundFile> {
   try {
-    const real = realpathSync(path);
+    const real = realpathSync.native(path);
     if (ancestors.includes(real)) yield { path, size: 0, loopsBack: true };
     if (seen.has(real)) return;
     seen.add(real);

@@ -93,7 +93,10 @@ function writeIncident(screen: Screen, incident: IncidentResult, number: number,
   const last = latest.at(-1);
   if (last)
     screen.clipped(`${incident.count > 1 ? 'Last at' : 'At'} ${describeWhereabouts(last, clock)}`, indent, 'dim');
-  const decisive = example?.gates.find((each) => each.gate === gate)?.evidence.at(-1) ?? evidence.at(-1);
+  const decisive =
+    example?.gates.find((each) => each.gate === gate)?.evidence.at(-1) ??
+    evidence.findLast(({ line }) => line) ??
+    evidence.at(-1);
   if (decisive) screen.raw(indent + screen.paint(plain(describePlace(decisive)), 'dim'));
   screen.paragraph(remedy, `${indent}→ `);
 }

@@ -34,7 +34,10 @@ export function renderChains(report: ReportResult, options: ScreenOptions): stri
           `${capitalise(step.text)}${step.basis === 'inferred' ? ' (inferred)' : ''}`,
           `${pad(clock.precise(step.at), TIME_COLUMN)}● `,
         );
-        screen.clipped(`:${step.line} ${trimExcerpt(step.excerpt ?? '')}`, `${margin}│ `, 'dim');
+        const source = step.line
+          ? `:${step.line} ${trimExcerpt(step.excerpt ?? '')}`
+          : `in ${step.file.split(/[\\/]/).at(-1)}`;
+        screen.clipped(source, `${margin}│ `, 'dim');
       });
       screen.paragraph(closure, `${margin}${screen.paint('✗', verdict)} `, 'bold');
       screen.paragraph(summary, `${margin}  `);

@@ -40,7 +40,7 @@ export const SILENCE_RULES = [
       const [first] = history.runsOf(hook);
       const ranHereBefore = (history.runsIn(hook, occasion.process)[0]?.run.start.at ?? Infinity) < at;
       const change = changeBetween(occasion, at, Infinity);
-      const next = history.runsOf(hook).find(({ run }) => run.start.at > at);
+      const next = history.nextRun(hook, at);
       const isOwnFile = (path: unknown): boolean =>
         typeof path !== 'string' || declaration?.place.file.split(/[\\/]/).at(-1) === path.split(/[\\/]/).at(-1);
       if (
