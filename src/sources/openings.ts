@@ -22,6 +22,7 @@ export class Openings<Entry extends { text: string }> {
     this.any.lastIndex = position;
     if (!this.any.test(text)) return undefined;
     const found = text.slice(position, this.any.lastIndex);
-    return this.byLength[found.length]?.find((entry) => entry.text === found) ?? this.otherwise[1];
+    for (const entry of this.byLength[found.length] ?? []) if (entry.text === found) return entry;
+    return this.otherwise[1];
   }
 }

@@ -29,6 +29,8 @@ const MAX_HELD_RECORDS = 5000;
 /** Stamps of one process can be this far out of order. */
 export const JITTER_MS = 200;
 
+const digitAt = (text: string, index: number): number => text.charCodeAt(index) - 48;
+
 export interface LogRecord extends Mark {
   line: number;
   /** The engine's process id, in versions that log it. */
@@ -139,21 +141,23 @@ export class RecordReader {
     if (at === undefined) return undefined;
     const { raw } = line;
     const needle = opening && (opening.isWanted || opening.text === ERROR_OBJECT) ? opening.text : '';
-    const afterLevel = raw.indexOf(']', raw.indexOf(']', line.start) + 1) + 2;
-    const pid = raw.startsWith('[pid=', afterLevel)
-      ? line.text(afterLevel + 5, raw.indexOf(']', afterLevel))
-      : undefined;
+    const afterStamp = line.start + this.lastStamp.length + '[.mmm] ['.length;
+    const afterLevel = afterStamp + (raw[afterStamp] === 'I' ? 4 : raw[afterStamp] === 'W' ? 7 : 5) + '] '.length;
+    const hasPid = raw[afterLevel + 4] === '=' && raw.startsWith('[pid=', afterLevel);
+    const pid = hasPid ? line.text(afterLevel + 5, raw.indexOf(']', afterLevel)) : undefined;
     return { at, file: this.source.file, line: line.number, pid, needle, message: line.text(messageStart) };
   }
 
   private timeAt(line: Line): number | undefined {
     const { raw, start } = line;
-    const dot = raw.indexOf(']', start) - 4;
-    if (dot - start - 1 !== this.lastStamp.length || !raw.startsWith(this.lastStamp, start + 1)) {
+    let dot = start + 1 + this.lastStamp.length;
+    if (raw[dot + 4] !== ']' || raw.slice(start + 1, dot) !== this.lastStamp) {
+      dot = raw.indexOf(']', start) - 4;
       this.lastStamp = raw.slice(start + 1, dot);
       this.lastStampTime = this.options.timeOf(line.text(start + 1, dot));
     }
-    return this.lastStampTime === undefined ? undefined : this.lastStampTime + Number(raw.slice(dot + 1, dot + 4));
+    if (this.lastStampTime === undefined) return undefined;
+    return this.lastStampTime + digitAt(raw, dot + 1) * 100 + digitAt(raw, dot + 2) * 10 + digitAt(raw, dot + 3);
   }
 
   private continueText(line: Line): void {

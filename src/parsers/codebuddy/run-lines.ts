@@ -1,7 +1,8 @@
-import { type Mark, markOf } from '../../model/evidence.js';
+import { markOf } from '../../model/evidence.js';
 import { restartTimer } from './idle-timer.js';
 import { beginMessage, endMessage } from './prompts.js';
 import type { LineRecogniser } from './recogniser.js';
+import type { LogRecord } from './records.js';
 import { becomeMain } from './session-lines.js';
 import { adoptAsSubagent } from './sessions.js';
 import type { SessionState } from './state.js';
@@ -11,7 +12,7 @@ import { currentTurn } from './turn-ends.js';
 
 // The state machine's transitions and the history writes: the backbone that the other lines hang on.
 
-function onTrigger(session: SessionState, mark: Mark, trigger: string, tool: string | undefined): void {
+function onTrigger(session: SessionState, mark: LogRecord, trigger: string): void {
   switch (trigger) {
     case 'AGENT_STARTED':
       endMessage(session, mark, true);
@@ -40,16 +41,18 @@ function onTrigger(session: SessionState, mark: Mark, trigger: string, tool: str
       if (session.batch?.calls.length === 0 && session.batch.requests.length === 0) closeBatch(session, mark);
       break;
     case 'TOOL_STARTED':
-      startCall(session, mark, tool ?? '');
+      startCall(session, mark, toolOf(mark));
       break;
     case 'TOOL_ENDED':
       endCall(session, mark);
       break;
-    case 'WAITING_FOR_PERMISSION':
+    case 'WAITING_FOR_PERMISSION': {
+      const tool = toolOf(mark);
       if (tool && !session.batch?.calls.some((call) => call.tool === tool && !call.started))
         addCall(session, mark, tool);
       if (session.batch) passCheck(session.batch, mark);
       break;
+    }
     case 'CANCEL_REQUESTED':
       currentTurn(session, mark).isCancelled = true;
       break;
@@ -63,6 +66,8 @@ function fieldOf(message: string, name: string): string | undefined {
   const end = message.indexOf(' ', start + name.length);
   return message.slice(start + name.length, end < 0 ? undefined : end);
 }
+
+const toolOf = ({ message }: LogRecord): string => fieldOf(message, '| toolName=') ?? '';
 
 /** The machine refuses these while another call runs or after a cancel, but they happened all the same. */
 const HAPPENS_ANYWAY = new Set([
@@ -81,20 +86,16 @@ export const RUN_LINES: LineRecogniser[] = [
     applyToSession(session, record, { trigger, from, to }) {
       const { message } = record;
       session.state = to;
-      session.process.emit(
-        'state.changed',
-        record,
-        { trigger, from, to, reason: fieldOf(message, '| reason=') },
-        session,
-      );
-      onTrigger(session, record, trigger, fieldOf(message, '| toolName='));
+      const event = session.process.emit('state.changed', record, { trigger, from, to }, session);
+      if (event) event.fields.reason = fieldOf(message, '| reason=');
+      onTrigger(session, record, trigger);
     },
   },
   {
     needle: '[SessionRunStateMachine] ignored invalid transition',
     pattern: /sessionId=(?<session>[\w-]+) \| event=(?<trigger>\w+)/,
     applyToSession(session, record, { trigger }) {
-      if (HAPPENS_ANYWAY.has(trigger)) onTrigger(session, record, trigger, fieldOf(record.message, '| toolName='));
+      if (HAPPENS_ANYWAY.has(trigger)) onTrigger(session, record, trigger);
     },
   },
   {
