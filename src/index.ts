@@ -1,3 +1,5 @@
+import type * as Gap from './analysis/mcp/gap.js';
+import type * as Trials from './analysis/mcp/trials.js';
 import type * as Check from './analysis/predictions/check.js';
 import type * as Report from './analysis/report.js';
 import type * as Render from './reports/render.js';
@@ -42,6 +44,8 @@ export type {
 } from './model/schemas.js';
 export type { RenderOptions, ReportFormat, ReportView } from './reports/render.js';
 export type { ReportOptions } from './analysis/report.js';
+export type { GapOptions } from './analysis/mcp/gap.js';
+export type { GapResult, Trial, TrialsResult } from './model/mcp-schemas.js';
 
 // These load their code on first use, so that a quick question does not pay for it.
 
@@ -55,3 +59,10 @@ export const report: typeof Report.report = async (...args) => (await import('./
 /** Draws a report as HTML, SVG, Markdown or terminal text. */
 export const renderReport: typeof Render.renderReport = async (...args) =>
   (await import('./reports/render.js')).renderReport(...args);
+
+/** Compares what an MCP client says it called with what crossed the pipe. */
+export const gap: typeof Gap.gap = async (...args) => (await import('./analysis/mcp/gap.js')).gap(...args);
+
+/** Sorts the MCP trials of a manifest into buckets. */
+export const trials: typeof Trials.trials = async (...args) =>
+  (await import('./analysis/mcp/trials.js')).trials(...args);

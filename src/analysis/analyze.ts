@@ -9,6 +9,7 @@ import { describeFileFaults, describeIncident } from './incidents.js';
 import { Investigation } from './investigation.js';
 import { judgeAll, noteSettingsInUse } from './judging.js';
 import { maskCommonSecrets } from './masking.js';
+import { describeLostCalls, findLostCalls, type LostCall } from './mcp/incidents.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { type Scope, ScopeRequest } from './scope.js';
 import { delegationsIn, describeStrandedResults, describeSubagent } from './subagents.js';
@@ -42,6 +43,7 @@ export async function summariseAll(
   investigation: Investigation,
   scope: Scope,
   visit?: (judgement: Judgement) => void,
+  visitLostCall?: (lost: LostCall) => void,
 ): Promise<AnalysisResult> {
   const { timeline } = investigation;
   const hasRun = (hook: Hook): boolean => investigation.engineFor(hook.host).history.runsOf(hook).length > 0;
@@ -79,6 +81,9 @@ export async function summariseAll(
   const incidents = found.map((incident) => describeIncident(incident, investigation));
   const delegations = delegationsIn(investigation, scope);
   incidents.push(...describeFileFaults(configs, incidents, investigation), ...describeStrandedResults(delegations));
+  const lostCalls = await findLostCalls(investigation, scope);
+  if (visitLostCall) lostCalls.forEach(visitLostCall);
+  incidents.push(...describeLostCalls(lostCalls));
   await addExcerpts(
     incidents.flatMap(({ evidence, chain }) => [...evidence, ...chain]),
     investigation.sources,

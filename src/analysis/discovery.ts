@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { type Host, HOSTS } from '../hosts.js';
+import { type Host, HOSTS, WRITERS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import type { SourceReport } from '../model/schemas.js';
 import { didYouMean } from '../model/suggest.js';
@@ -17,10 +17,10 @@ export interface Discovery {
   unpacked: Map<string, string>;
 }
 
-export function selectHosts(name: string | undefined): readonly Host[] {
-  if (name === undefined) return HOSTS;
+export function selectHosts(name: string | undefined, among = HOSTS): readonly Host[] {
+  if (name === undefined) return among;
   const namesOf = ({ reader, aliases }: Host): string[] => [reader.id, ...aliases];
-  const hosts = HOSTS.filter((host) => namesOf(host).includes(name.toLowerCase()));
+  const hosts = among.filter((host) => namesOf(host).includes(name.toLowerCase()));
   if (hosts.length > 0) return hosts;
   throw new InputError(
     `"${name}" is not a known host.${didYouMean(name, HOSTS.flatMap(namesOf))} The hosts are ${HOSTS.map(({ reader }) => reader.id).join(', ')}.`,
@@ -53,7 +53,7 @@ export async function discover(options: InputOptions): Promise<Discovery> {
   checkOverrides({ ...options, home: givenHome });
   const { paths = [] } = options;
   const folder = givenHome ?? (paths.length === 0 ? homedir() : undefined);
-  const finder = new Finder(selectHosts(options.host), folder === undefined ? undefined : openHome(folder));
+  const finder = new Finder(selectHosts(options.host, WRITERS), folder === undefined ? undefined : openHome(folder));
   await finder.addHome();
   for (const path of paths) await finder.addPath(await unzip(path));
 

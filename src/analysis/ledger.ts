@@ -7,6 +7,19 @@ type Claim = LedgerTopic['claims'][number];
 
 const INFERRED = 'No line states the conclusion. It is worked out from the cited ones.';
 const SETTINGS_FILE = 'settings file';
+/** Who answers for the links of a chain that has no gates, and for its broken end. */
+const CHAINS = {
+  subagent: {
+    owner: 'Subagent runtime',
+    lastOwner: "The parent's turn loop",
+    unproven: 'What the terminal UI displayed, and what happened after the files stop.',
+  },
+  mcp: {
+    owner: 'MCP client',
+    lastOwner: 'MCP client',
+    unproven: "That the frame log and the client's output are of the same run.",
+  },
+};
 
 /** For each incident and each healthy hook: what is claimed, who answers for it, where it was seen, and what was not. */
 export function buildLedger(
@@ -49,17 +62,17 @@ export function buildLedger(
           topic: 'A faulty settings file',
           claims: [{ ...whole, owner: 'Settings loader', unproven: 'Since when the file has been like this.' }],
         };
+      const { owner, lastOwner, unproven } = CHAINS[kind === 'mcp' ? kind : 'subagent'];
       const links = chain.map((step): Claim => ({
         claim: `${capitalise(step.text)}.`,
-        owner: 'Subagent runtime',
+        owner,
         sinks: sinksOf([step]),
         evidence: toEvidence([step]),
         unproven: step.basis === 'inferred' ? INFERRED : null,
       }));
-      const unproven = 'What the terminal UI displayed, and what happened after the files stop.';
       return {
         topic: `${capitalise(title)}: ${label.toLowerCase()}`,
-        claims: [...links, { ...whole, claim: `${closure}.`, owner: "The parent's turn loop", unproven }],
+        claims: [...links, { ...whole, claim: `${closure}.`, owner: lastOwner, unproven }],
       };
     },
   );

@@ -9,6 +9,7 @@ import { addExcerpts, readExcerpts } from './excerpts.js';
 import { Investigation } from './investigation.js';
 import { buildLedger } from './ledger.js';
 import { maskAllSecrets } from './masking.js';
+import type { LostCall } from './mcp/incidents.js';
 import { HIDDEN_PROMPT, redact } from './redaction.js';
 import { type Scope, ScopeRequest } from './scope.js';
 import { SwimlaneBuilder } from './swimlane.js';
@@ -29,7 +30,13 @@ export async function report(options: ReportOptions = {}): Promise<ReportResult>
   const investigation = await (await Investigation.open(options)).read();
   const scope = request.resolve(investigation);
   const judgements: Judgement[] = [];
-  const analysis = await summariseAll(investigation, scope, (judgement) => judgements.push(judgement));
+  const lostCalls: LostCall[] = [];
+  const analysis = await summariseAll(
+    investigation,
+    scope,
+    (judgement) => judgements.push(judgement),
+    (lost) => lostCalls.push(lost),
+  );
 
   const troubled = new Set(analysis.incidents.map(({ hook }) => `${hook?.event} ${hook?.command}`));
   const lastFired = new Map(
@@ -49,7 +56,7 @@ export async function report(options: ReportOptions = {}): Promise<ReportResult>
   const prompts = new Set(
     investigation.timeline.sessions.flatMap(({ turns }) => turns.flatMap(({ prompt }) => prompt ?? [])),
   );
-  const swimlane = await buildSwimlane(investigation, scope, analysis, judgements, options);
+  const swimlane = await buildSwimlane(investigation, scope, analysis, judgements, lostCalls, options);
   const result = await maskAllSecrets(investigation.nameArchives({ ...analysis, swimlane, ledger }), options);
   if (options.redact) redact(result, prompts, investigation);
   return result;
@@ -61,6 +68,7 @@ async function buildSwimlane(
   scope: Scope,
   analysis: AnalysisResult,
   judgements: Judgement[],
+  lostCalls: LostCall[],
   options: ReportOptions,
 ): Promise<Swimlane> {
   const { sessions, processes, occasions } = investigation.timeline;
@@ -101,6 +109,7 @@ async function buildSwimlane(
   for (const delegation of investigation.timeline.delegations)
     if (isShown(delegation.parent.id, delegation.spawned.at))
       builder.addDelegation(delegation, spans.has(delegation.childId));
+  for (const lost of lostCalls) if (isShown(lost.session.id, lost.at)) builder.addLostCall(lost);
   const drawn = shown.map(({ id, host, parent }) => ({ id, host, parent: parent?.id }));
   judgements.length = 0;
   await investigation.read({

@@ -5,6 +5,8 @@ import type { Swimlane, SwimlaneItem } from '../model/schemas.js';
 import { capitalise, formatDuration, hookName, shorten } from '../model/wording.js';
 import { chainOfDelegation, findBrokenLink } from '../rules/delegations.js';
 import { isExpected, isSkip, type Judgement } from '../rules/engine.js';
+import type { LostCall } from './mcp/incidents.js';
+import { summariseLoss } from './mcp/losses.js';
 
 type Lane = SwimlaneItem['lane'];
 
@@ -180,6 +182,20 @@ export class SwimlaneBuilder {
       label: 'result not delivered',
       status: 'missed',
       detail: broken.message,
+      lines,
+    });
+  }
+
+  addLostCall({ loss, chain, session, at }: LostCall): void {
+    const lines = chain.map((step) => this.cite(step));
+    this.items.push({
+      lane: 'tool',
+      owner: session.id,
+      from: at,
+      to: at,
+      label: `${loss.tool} never sent`,
+      status: 'missed',
+      detail: summariseLoss(loss),
       lines,
     });
   }

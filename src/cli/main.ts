@@ -9,11 +9,14 @@ import { addAnalyze } from './analyze.js';
 import { addCheck } from './check.js';
 import { addDemo } from './demo.js';
 import { addDoctor } from './doctor.js';
+import { addGap } from './gap.js';
 import { progress } from './progress.js';
 import { addReport } from './report.js';
 import { addRules } from './rules.js';
 import { EXIT, withExamples } from './shared.js';
+import { addTap } from './tap.js';
 import { addTimeline } from './timeline.js';
+import { addTrials } from './trials.js';
 import { addWhy } from './why.js';
 
 const { version } = createRequire(import.meta.url)('hookwhy/package.json') as { version: string };
@@ -21,7 +24,20 @@ const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(version)
   .exitOverride();
-for (const add of [addAnalyze, addWhy, addTimeline, addCheck, addReport, addDoctor, addRules, addDemo]) add(program);
+for (const add of [
+  addAnalyze,
+  addWhy,
+  addTimeline,
+  addCheck,
+  addReport,
+  addDoctor,
+  addRules,
+  addTap,
+  addGap,
+  addTrials,
+  addDemo,
+])
+  add(program);
 withExamples(
   program,
   '                          # every hook and incident in your home folder',

@@ -117,8 +117,11 @@ export const whySchema = footingSchema.extend({
 });
 
 export const incidentSchema = z.object({
-  /** `settings`: a fault of a file in which no hook can be made out. `subagent`: a result that its parent never saw. */
-  kind: z.enum(['hook', 'settings', 'subagent']),
+  /**
+   * `settings`: a fault of a file in which no hook can be made out. `subagent`: a result that its parent never saw.
+   * `mcp`: a tool call that never left the client.
+   */
+  kind: z.enum(['hook', 'settings', 'subagent', 'mcp']),
   /** What it is about, how it came out, and where it broke, as headings. */
   title: z.string(),
   label: z.string(),
@@ -344,3 +347,5 @@ export type DoctorResult = z.infer<typeof doctorSchema>;
 export type DoctorFinding = DoctorResult['findings'][number];
 export type RulesResult = z.infer<typeof rulesSchema>;
 export type Subagent = z.infer<typeof subagentSchema>;
+
+export { gapSchema, trialsSchema } from './mcp-schemas.js';

@@ -7,6 +7,8 @@ export const MAX_SETTINGS_BYTES = 8 * MB;
 export const MAX_SETTINGS_DEPTH = 100;
 export const MAX_UNPACKED_BYTES = 16 * 1024 * MB;
 export const MAX_ARCHIVE_ENTRIES = 200_000;
+export const MAX_FRAME_BYTES = 128 * MB;
+export const MAX_KEPT_BODY_BYTES = 8 * MB;
 export const MAX_MATCHER_MS = 200;
 
 export const inMegabytes = (bytes: number): string => `${bytes / MB} MB`;

@@ -11,6 +11,7 @@ import {
 import type { EventFields, EventKind, LogEvent } from '../model/events.js';
 import type { Mark, Step } from '../model/evidence.js';
 import type { Config } from '../model/hooks.js';
+import type { ClientReport, Wire } from '../model/mcp.js';
 
 /** Whose an event or an occasion is. */
 export interface Owner {
@@ -37,6 +38,8 @@ export class Timeline {
   readonly sessions: Session[] = [];
   readonly occasions: Occasion[] = [];
   readonly delegations: Delegation[] = [];
+  readonly wires: Wire[] = [];
+  readonly clientReports: ClientReport[] = [];
   /** Attempts to run a hook, including any that could not be tied to an occasion. */
   spawns = 0;
   private readonly sessionsByKey = new Map<string, Session>();

@@ -36,6 +36,9 @@ export const STATUS_WORDS: Record<SwimlaneItem['status'], string> = {
 
 export const isProblem = ({ status }: SwimlaneItem): boolean => status === 'failed' || status === 'missed';
 
+/** Drawn with its sign and its caption beside it, however short it is. */
+export const isVerdict = (item: SwimlaneItem): boolean => item.lane === 'hook' || isProblem(item);
+
 export interface Row {
   lane: Lane | 'session';
   /** 0 for a main session, 1 for its subagents, and so on. */
@@ -62,7 +65,7 @@ export function layOut(
   const rowsOf = (lane: Lane, depth: number, all: readonly SwimlaneItem[]): Row[] =>
     pack(
       all.filter((item) => item.lane === lane),
-      lane === 'hook' ? extentOf : ({ from, to }) => [from, to],
+      (item) => (isVerdict(item) ? extentOf(item) : [item.from, item.to]),
       MAX_ROWS_PER_LANE,
     ).map((packed, index) => ({ lane, depth, isFirst: index === 0, items: packed }));
 

@@ -5,7 +5,7 @@ import { groupIncidents } from '../incident-groups.js';
 import { describePlace, describeTotals } from '../phrases.js';
 import { escapeXml, plain } from '../plain-text.js';
 import { fit, widthOf } from '../terminal/screen.js';
-import { captionOf, isProblem, layOut, type Row, STATUS_SIGNS, STATUS_WORDS, titleOf } from './layout.js';
+import { isVerdict, captionOf, isProblem, layOut, type Row, STATUS_SIGNS, STATUS_WORDS, titleOf } from './layout.js';
 import { cutIntoStrips, type Strip } from './strips.js';
 import { COLOUR_NAMES, colourOf, paintOf } from './theme.js';
 
@@ -121,7 +121,7 @@ function drawItem(
     room < 4 * CHAR ? '' : fit(plain(content), Math.floor(room / CHAR));
   if (lane === 'session')
     return text(left + 2, y + 15, within(`${item.label} (${item.detail})`, width * 0.88), 'b f-ink');
-  if (lane === 'hook') {
+  if (isVerdict(item)) {
     const hasRun = item.to > item.from || item.status === 'fired' || item.status === 'failed';
     const shape = hasRun
       ? box(left, y + 5, Math.max(4, width), 12, `rx="2" class="f-${paint}"`)

@@ -35,6 +35,7 @@ export const COLOUR_NAMES = Object.keys(COLOURS) as ColourName[];
 
 /** Hooks are told apart by their verdict, and everything else by its lane. */
 export function paintOf({ lane, status }: SwimlaneItem): ColourName {
-  if (lane === 'hook') return status === 'plain' || status === 'waiting' || status === 'skipped' ? 'soft' : status;
+  if (lane === 'hook' || status === 'missed')
+    return status === 'plain' || status === 'waiting' || status === 'skipped' ? 'soft' : status;
   return lane === 'turn' || lane === 'tool' || lane === 'task' ? lane : 'neutral';
 }

@@ -45,7 +45,7 @@ export function writeEvidence(screen: Screen, evidence: Evidence[], indent = '')
   }
 }
 
-export function writeWarnings(screen: Screen, { warnings }: Footing): void {
+export function writeWarnings(screen: Screen, { warnings }: Pick<Footing, 'warnings'>): void {
   for (const warning of warnings) screen.paragraph(warning, `${screen.paint('Note:', 'not-fired')} `);
   if (warnings.length > 0) screen.raw();
 }

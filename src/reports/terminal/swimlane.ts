@@ -2,7 +2,7 @@ import type { ReportResult, SwimlaneItem } from '../../model/schemas.js';
 import { formatDuration } from '../../model/wording.js';
 import { Clock } from '../clock.js';
 import { plain } from '../plain-text.js';
-import { captionOf, isProblem, layOut, STATUS_SIGNS, STATUS_WORDS, titleOf } from '../swimlane/layout.js';
+import { isVerdict, captionOf, isProblem, layOut, STATUS_SIGNS, STATUS_WORDS, titleOf } from '../swimlane/layout.js';
 import { cutIntoStrips, type Strip } from '../swimlane/strips.js';
 import { writeFooting, writeWarnings } from './parts.js';
 import { fit, pad, Screen, type ScreenOptions, type Tone, widthOf } from './screen.js';
@@ -90,7 +90,7 @@ function drawStrip(screen: Screen, { items, scale, from }: Strip, report: Report
     for (const item of row.items) {
       const start = Math.max(columnOf(item.from), track.used);
       const width = Math.max(1, columnOf(item.to) - start);
-      if (row.lane === 'hook') track.put(hookSpan(item).start, hookSpan(item).text, TONES[item.status]);
+      if (isVerdict(item)) track.put(hookSpan(item).start, hookSpan(item).text, TONES[item.status]);
       else if (row.lane === 'session') track.put(Math.min(start, columns - 18), `${plain(item.label)} `, 'bold');
       else if (start <= columnOf(item.to) + 1) track.put(start, bar(item, width), TONES[item.status]);
     }

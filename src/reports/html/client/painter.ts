@@ -2,7 +2,7 @@ import type { Swimlane, SwimlaneItem } from '../../../model/schemas.js';
 import { formatDuration } from '../../../model/wording.js';
 import type { Clock } from '../../clock.js';
 import { plain } from '../../plain-text.js';
-import { captionOf, isProblem, layOut, type Row, STATUS_SIGNS, titleOf } from '../../swimlane/layout.js';
+import { isVerdict, captionOf, isProblem, layOut, type Row, STATUS_SIGNS, titleOf } from '../../swimlane/layout.js';
 import { momentsOf, TimeScale } from '../../swimlane/scale.js';
 import { type ColourName, colourOf, paintOf } from '../../swimlane/theme.js';
 
@@ -63,7 +63,7 @@ export class Painter {
 
   barAt(x: number, y: number, { offset, length }: View): Bar | undefined {
     const distance = ({ from, to }: Bar): number => Math.max(offset + from * length - x, x - offset - to * length, 0);
-    const reach = ({ item }: Bar): number => (item.lane === 'hook' ? 60 : 6);
+    const reach = ({ item }: Bar): number => (isVerdict(item) ? 60 : 6);
     return this.bars[Math.floor((y - AXIS) / ROW)]
       ?.filter((bar) => distance(bar) < reach(bar))
       .sort((a, b) => distance(a) - distance(b))[0];
@@ -150,7 +150,7 @@ export class Painter {
       if (right < GUTTER - 10 || left > width) return;
       if (isProblem(item)) problems.push([item, left]);
       // Far out, thousands of bars share a pixel, and one is enough.
-      if (right < paintedTo + 1 && lane !== 'hook') return;
+      if (right < paintedTo + 1 && !isVerdict(item)) return;
       const next = Math.min(width, offset + (bars[index + 1]?.from ?? Infinity) * length);
       if (lane === 'hook' && right < paintedTo + 1 && next - right < 30) return;
       paintedTo = right;
@@ -158,7 +158,7 @@ export class Painter {
       const [start, size] = [Math.max(left, GUTTER), Math.max(1.5, right - left - 1)];
       if (lane === 'session') return write(`${item.label} (${item.detail})`, start + 2, next - start - 8, 'ink', true);
       context.fillStyle = context.strokeStyle = colour(paint);
-      if (lane === 'hook') {
+      if (isVerdict(item)) {
         if (item.to > item.from || item.status === 'fired' || item.status === 'failed')
           context.fillRect(left, y + 6, Math.max(3, size), 12);
         else diamond(context, left, y + 12, colour('card'));
@@ -175,7 +175,7 @@ export class Painter {
         context.strokeRect(left + 0.5, y + 3.5, size, 17);
         context.setLineDash([]);
       } else context.fillRect(left, y + 3, size, 18);
-      if (lane !== 'hook') write(item.label, start + 4, right - start - 7, 'ink');
+      if (!isVerdict(item)) write(item.label, start + 4, right - start - 7, 'ink');
     });
 
     // Problems go on top with their sign, so that they stand out at any zoom and without colour.

@@ -1,0 +1,28 @@
+import type { Command } from 'commander';
+import { gap } from '../index.js';
+import { EXIT, screenOptions, withExamples, write, writeJson } from './shared.js';
+
+export function addGap(program: Command): void {
+  const command = program
+    .command('gap')
+    .description('find the MCP tool calls that never left the client')
+    .argument('<frames>', 'a frame log, as tap writes it')
+    .argument('<client-output>', "the client's JSON output for the same run")
+    .argument('[stderr]', "the client's standard error, which holds Gemini CLI's reasons")
+    .option('--show-secrets', 'do not mask keys, tokens and passwords')
+    .option('--json', 'print one JSON document')
+    .action(
+      async (
+        frames: string,
+        report: string,
+        stderr: string | undefined,
+        options: { json?: boolean; showSecrets?: boolean },
+      ) => {
+        const result = await gap({ ...options, frames, report, stderr });
+        if (options.json) await writeJson(result);
+        else await write((await import('../reports/terminal/gap.js')).renderGap(result, screenOptions()));
+        process.exitCode = result.gap === null ? EXIT.notEnoughEvidence : result.gap > 0 ? EXIT.finding : EXIT.answered;
+      },
+    );
+  withExamples(command, 'gap frames.jsonl client.json stderr.txt');
+}

@@ -1,0 +1,120 @@
+import type { Place } from '../../model/evidence.js';
+import type { Attempt, ClientReport } from '../../model/mcp.js';
+import { asArray, asNumber, asObject, asString, type JsonObject, parseJson } from '../../sources/json-lines.js';
+import { readLines } from '../../sources/lines.js';
+import type { Source } from '../../sources/source.js';
+
+export const CLIENT_OUTPUT =
+  /^\[?\{"type":"(?:init","timestamp"|system","subtype":"\w+".*"session_id")|^\{.*"permission_denials":|^\{\s*(?:"session_id":[^\n]*\s*)?"response":[^]*"stats":\s*\{/m;
+
+const objectsIn = (value: unknown): JsonObject[] =>
+  asArray(value)
+    .map(asObject)
+    .filter((each) => each !== undefined);
+
+/** Undefined if the file is in none of the clients' JSON formats. */
+export async function readClientReport(source: Source): Promise<ClientReport | undefined> {
+  const { file } = source;
+  const report: Omit<ClientReport, 'client'> = { file, isComplete: false, hasError: false, finalMessage: '' };
+  let client: ClientReport['client'] | undefined;
+  /** The lines so far of a document that is spread over many. */
+  let spread: string[] = [];
+
+  await readLines(source, (line) => {
+    const text = line.text().trimEnd();
+    if (spread.length > 0 || text === '{') spread.push(text);
+    if (spread.length > 0 && text !== '}') return;
+    const value = parseJson(spread.length > 0 ? spread.join('\n') : text);
+    const placeOf = (key: string): Place => {
+      const index = spread.findIndex((each) => each.trimStart().startsWith(`${JSON.stringify(key)}: {`));
+      return { file, line: index < 0 ? line.number : line.number - spread.length + 1 + index };
+    };
+    if (value === undefined && text.startsWith('{')) source.noteNotUnderstood(line.number);
+    for (const record of objectsIn([value].flat())) {
+      source.coverage.records++;
+      const time = Date.parse(asString(record.timestamp) ?? '');
+      const place = { file, line: line.number, at: Number.isNaN(time) ? undefined : time };
+      if (place.at !== undefined) source.noteTime(place.at);
+      if (record.type === undefined) {
+        if (takeGeminiSummary(record, report, placeOf)) client = 'gemini-cli';
+      } else if (record.type === 'init' || (client === 'gemini-cli' && record.timestamp)) {
+        client = 'gemini-cli';
+        takeGeminiEvent(record, report, place);
+      } else if ('session_id' in record) {
+        client = 'claude-code';
+        takeClaudeRecord(record, report, place);
+      }
+    }
+    spread = [];
+  });
+  const { from, to, notUnderstood, oversized, error } = source.coverage;
+  if (from !== undefined) report.span = { from, to: report.isComplete ? to! : Infinity };
+  if (notUnderstood + oversized > 0 || error) report.isComplete = false;
+  return client && { ...report, client };
+}
+
+type Report = Omit<ClientReport, 'client'>;
+type Here = Place & { at?: number };
+
+function takeGeminiSummary(record: JsonObject, report: Report, placeOf: (key: string) => Place): boolean {
+  if (!['stats', 'response', 'error'].some((key) => key in record)) return false;
+  const byName = asObject(asObject(asObject(record.stats)?.tools)?.byName);
+  report.attempts =
+    byName &&
+    Object.entries(byName).flatMap(([name, stats]) => {
+      const [count, failed] = [asNumber(asObject(stats)?.count) ?? 0, asNumber(asObject(stats)?.fail) ?? 0];
+      const place = placeOf(name);
+      return Array.from({ length: count }, (_, index): Attempt => ({
+        ...place,
+        name,
+        outcome: index < failed ? 'failed' : 'succeeded',
+      }));
+    });
+  report.isComplete = true;
+  report.hasError = Boolean(record.error);
+  report.finalMessage = asString(record.response) ?? '';
+  return true;
+}
+
+function settle(report: Report, id: unknown, complaint: Attempt['complaint']): void {
+  const attempt = report.attempts?.findLast((each) => each.id === id);
+  if (attempt) Object.assign(attempt, { outcome: complaint ? 'failed' : 'succeeded', complaint });
+}
+
+function takeGeminiEvent(record: JsonObject, report: Report, place: Here): void {
+  report.attempts ??= [];
+  const error = asObject(record.error);
+  if (record.type === 'tool_use') {
+    report.attempts.push({ ...place, name: String(record.tool_name), id: asString(record.tool_id) });
+    report.finalMessage = '';
+  } else if (record.type === 'tool_result') {
+    const complaint = { ...place, message: asString(error?.message) ?? '', type: asString(error?.type) };
+    settle(report, record.tool_id, record.status === 'error' ? complaint : undefined);
+  } else if (record.type === 'message' && record.role === 'assistant')
+    report.finalMessage += asString(record.content) ?? '';
+  else if (record.type === 'result') Object.assign(report, { isComplete: true, hasError: record.status === 'error' });
+}
+
+function takeClaudeRecord(record: JsonObject, report: Report, place: Here): void {
+  if (record.type === 'result') {
+    // The plain summary is this record alone.
+    Object.assign(report, { isComplete: true, finalMessage: asString(record.result) ?? '' });
+    return;
+  }
+  report.attempts ??= [];
+  if (record.subtype === 'init') report.offered = asArray(record.tools).map(String);
+  for (const block of objectsIn(asObject(record.message)?.content)) {
+    if (block.type === 'tool_use') report.attempts.push({ ...place, name: String(block.name), id: asString(block.id) });
+    if (block.type !== 'tool_result') continue;
+    const meta = objectsIn(record.tool_result_meta).find(({ id }) => id === block.tool_use_id);
+    const message =
+      asString(block.content) ??
+      objectsIn(block.content)
+        .map(({ text }) => text)
+        .join('\n');
+    const command = /^PreToolUse:\S+ hook error: \[([^]*?)\]: /.exec(message)?.[1];
+    const type = asString(meta?.refused_by) ?? asString(meta?.non_execution_kind);
+    const hook = command === undefined ? undefined : { ...place, command };
+    settle(report, block.tool_use_id, block.is_error ? { ...place, message, type, hook } : undefined);
+  }
+}

@@ -1,0 +1,76 @@
+import type { Mark } from '../../model/evidence.js';
+import type { Launch, Party, Tokens, Wire, WireCall } from '../../model/mcp.js';
+import { asArray, asObject, asString, type JsonObject, readJsonLines } from '../../sources/json-lines.js';
+import type { ReadOptions } from '../../sources/lines.js';
+import type { Source } from '../../sources/source.js';
+
+export const FRAME_LOG = /^\{(?:"interposer_version"|"ts": ?"[^"]+", ?"dir": ?"(?:c2s|s2c)")/m;
+
+export interface FrameOptions extends ReadOptions {
+  /** Called while the text is at hand, as none of it is kept. */
+  countTokens?: (value: unknown) => Tokens;
+}
+
+function partyOf(info: unknown): Party | undefined {
+  const name = asString(asObject(info)?.name);
+  return name === undefined ? undefined : { name, version: asString(asObject(info)?.version) ?? null };
+}
+
+export async function readFrames(source: Source, options: FrameOptions = {}): Promise<Wire> {
+  const { file, coverage } = source;
+  const wire: Wire = { file, launches: [], holes: [] };
+  const count = (value: unknown): Tokens | undefined =>
+    value === undefined ? undefined : options.countTokens?.(value);
+  // Each side numbers its own requests, so only the client's are kept. Servers that share a log are told apart by `pid`.
+  const writers = new Map<unknown, { launch: Launch; waiting: Map<unknown, WireCall> }>();
+
+  const begin = (start: Mark, pid: unknown): void => {
+    const writer = { launch: { start, calls: [] }, waiting: new Map<unknown, WireCall>() };
+    wire.launches.push(writer.launch);
+    writers.set(pid, writer).set(undefined, writer);
+  };
+
+  const take = (message: JsonObject, frame: JsonObject, mark: Mark): void => {
+    if (!writers.has(frame.pid)) begin(mark, frame.pid);
+    const { launch, waiting } = writers.get(frame.pid)!;
+    const params = asObject(message.params_full);
+    const meta = asObject(params?._meta);
+    if (frame.dir === 'c2s') {
+      launch.client = partyOf(params?.clientInfo ?? meta?.['io.modelcontextprotocol/clientInfo']) ?? launch.client;
+      if (message.method !== 'tools/call') return;
+      const tool = asString(params?.name);
+      if (tool === undefined) return void wire.holes.push(mark);
+      const clientId = asString(meta?.['claudecode/toolUseId']);
+      launch.calls.push({ ...mark, tool, clientId, argumentTokens: message.truncated ? undefined : count(params) });
+      waiting.set(message.id, launch.calls.at(-1)!);
+    } else if (message.is_response) {
+      const result = asObject(message.result_full);
+      const call = waiting.get(message.id);
+      if (call) {
+        waiting.delete(message.id);
+        call.answer = { ...mark, isError: Boolean(message.error ?? asObject(message.result_summary)?.is_error) };
+        call.resultTokens = count(message.result_full ?? message.error_full);
+        return;
+      }
+      launch.server = partyOf(result?.serverInfo) ?? launch.server;
+      launch.protocolVersion = asString(result?.protocolVersion) ?? launch.protocolVersion;
+      if (!Array.isArray(result?.tools)) return;
+      wire.tools ??= new Map();
+      for (const tool of result.tools.map(asObject))
+        wire.tools.set(String(tool?.name), { ...mark, dialect: asString(asObject(tool?.inputSchema)?.$schema) });
+    }
+  };
+
+  const visit = (record: JsonObject, line: number): void => {
+    const mark = { file, line, at: Date.parse(asString(record.ts ?? record.started_at) ?? '') };
+    if (Number.isNaN(mark.at)) return source.noteNotUnderstood(line);
+    source.noteTime(mark.at);
+    if (record.frames_lost) wire.holes.push(mark);
+    if ('interposer_version' in record) begin(mark, record.pid);
+    else for (const item of record.batch ? asArray(record.items) : [record]) take(asObject(item) ?? {}, record, mark);
+  };
+  await readJsonLines(source, visit, options);
+  wire.holes.push(...coverage.examples.map((line) => ({ file, line })));
+  if (coverage.endsMidRecord || coverage.oversized > 0 || coverage.error) wire.holes.push({ file });
+  return wire;
+}
