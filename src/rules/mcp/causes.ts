@@ -35,3 +35,8 @@ export const CAUSE_RULES: Record<LossCause, CauseRule> = {
 export function causeIn(complaint: Complaint | undefined): LossCause | undefined {
   return complaint && (Object.keys(CAUSE_RULES) as LossCause[]).find((cause) => CAUSE_RULES[cause].test(complaint));
 }
+
+/** Both clients hide a tool that may not be used, and then answer a call to it as if the server had no such tool. */
+export function isWithheld(complaint: Complaint | undefined): boolean {
+  return /^Tool "\S+" not found|^<tool_use_error>Error: No such tool available/.test(complaint?.message ?? '');
+}

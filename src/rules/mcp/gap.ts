@@ -1,5 +1,5 @@
 import type { Attempt, ClientReport, Launch, LossCause, Wire, WireCall } from '../../model/mcp.js';
-import { causeIn } from './causes.js';
+import { causeIn, isWithheld } from './causes.js';
 import { type Reading, readingsOf } from './tool-names.js';
 
 export interface Loss {
@@ -57,7 +57,7 @@ export function compare(wire: Wire, report: ClientReport | undefined): Compariso
       'Record a run with only this server configured.',
     );
 
-  const losses = (best.unsent as Attempt[]).map((attempt) => explain(attempt, best.reading, wire, report, launch));
+  const losses = (best.unsent as Attempt[]).map((attempt) => explain(attempt, best.reading, wire, launch));
   if (wire.holes.length > 0 && losses.some(({ cause, isInferred }) => !cause || isInferred))
     return unknown('the frame log has lost frames, and a missing call may be among them', USE_TAP);
   if (!report.isComplete && losses.length === 0) return unknown("the client's output is cut short", WHOLE_OUTPUT);
@@ -89,17 +89,11 @@ function findUnsent(reading: Reading, calls: WireCall[], isMixed: boolean): Atte
   return [...reading.keys()].filter((attempt) => unsent.has(attempt));
 }
 
-function explain(attempt: Attempt, reading: Reading, wire: Wire, { offered }: ClientReport, { client }: Launch): Loss {
+function explain(attempt: Attempt, reading: Reading, wire: Wire, { client }: Launch): Loss {
   const tool = reading.get(attempt)!;
   const cause = causeIn(attempt.complaint);
   if (cause) return { tool, attempt, cause };
-  // A tool that the server lists and the model was not offered has been taken away by a permission rule.
-  if (
-    offered &&
-    !offered.includes(attempt.name) &&
-    offered.some((name) => name.startsWith(attempt.name.slice(0, -tool.length)))
-  )
-    return { tool, attempt, cause: 'permission-denied', isInferred: true };
+  if (isWithheld(attempt.complaint)) return { tool, attempt, cause: 'permission-denied', isInferred: true };
   // That client loses the first call to each such tool, and only the first.
   const isFirst = [...reading].find(([, each]) => each === tool)![0] === attempt;
   if (
