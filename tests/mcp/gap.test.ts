@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { analyze, gap, InputError, report } from '../../src/index.js';
+import { analyze, gap, InputError, renderReport, report } from '../../src/index.js';
 import { gapSchema } from '../../src/model/schemas.js';
-import { caseFile, casesIn, eventsOf, firstLines, hookwhy, withoutLines } from '../support/cases.js';
+import { caseFile, casesIn, eventsOf, firstLines, homeOf, hookwhy, withoutLines } from '../support/cases.js';
 import { folderOf, runOf } from './support.js';
 
 const textOf = (name, key) => readFileSync(runOf(name)[key], 'utf8');
@@ -141,4 +141,17 @@ it('puts calls in the timeline and the swimlane, and the denying hook in the cha
   const labels = swimlane.items.filter(({ lane }) => lane === 'tool').map(({ label }) => label);
   expect(labels).toEqual(['read_text_file', 'write_file never sent']);
   expect(incidents[0].chain.map(({ text }) => text)).toContain('the hook /home/dev/gate.sh refused it');
+});
+
+it("names a hook that only the host's own files show", async () => {
+  const home = homeOf('mcp-in-home/claude-json-denial');
+  const { incidents } = await analyze({ home, paths: [join(home, 'captures')] });
+  expect(incidents[0].chain).toContainEqual(
+    expect.objectContaining({ text: 'the hook /home/dev/gate.sh refused it', basis: 'inferred' }),
+  );
+});
+
+it('draws a call that arrived between two that did not', async () => {
+  const drawn = await renderReport(await report({ paths: [folderOf('gemini-old-stream')] }), { format: 'terminal' });
+  expect(drawn).toMatch(/tools +│.*\n +! get_note/);
 });

@@ -4,7 +4,7 @@ import { asArray, asObject, asString, type JsonObject, readJsonLines } from '../
 import type { ReadOptions } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
 
-export const FRAME_LOG = /^\{(?:"interposer_version"|"ts": ?"[^"]+", ?"dir": ?"(?:c2s|s2c)")/m;
+export const FRAME_LOG = /^\{(?:.*, ?)?"(?:interposer_version":|dir": ?"(?:c2s|s2c)")/m;
 
 export interface FrameOptions extends ReadOptions {
   /** Called while the text is at hand, as none of it is kept. */

@@ -62,12 +62,18 @@ export function layOut(
   const byOwner = new Map<string, SwimlaneItem[]>();
   for (const item of items)
     if (item.lane !== 'process' && !byOwner.get(item.owner)?.push(item)) byOwner.set(item.owner, [item]);
-  const rowsOf = (lane: Lane, depth: number, all: readonly SwimlaneItem[]): Row[] =>
-    pack(
-      all.filter((item) => item.lane === lane),
-      (item) => (isVerdict(item) ? extentOf(item) : [item.from, item.to]),
-      MAX_ROWS_PER_LANE,
-    ).map((packed, index) => ({ lane, depth, isFirst: index === 0, items: packed }));
+  const rowsOf = (lane: Lane, depth: number, all: readonly SwimlaneItem[]): Row[] => {
+    const own = all.filter((item) => item.lane === lane);
+    // Bars are packed by time and verdicts by the room that they take, so the two share no row.
+    return [
+      ...pack(
+        own.filter((item) => !isVerdict(item)),
+        ({ from, to }) => [from, to],
+        MAX_ROWS_PER_LANE,
+      ),
+      ...pack(own.filter(isVerdict), extentOf, MAX_ROWS_PER_LANE),
+    ].map((packed, index) => ({ lane, depth, isFirst: index === 0, items: packed }));
+  };
 
   const bandsOf = (siblings: Swimlane['sessions'], depth: number): Row[] => {
     const headers = siblings.flatMap((session): SwimlaneItem[] => {

@@ -53,8 +53,8 @@ export function Report({ report }: { report: ReportResult }): JSX.Element {
         <header>
           <div>
             <h1>
-              {incidents.length === 0 ? 'No incidents' : count(incidents.length, 'incident')} among{' '}
-              {count(hooks.length, 'hook')}
+              {incidents.length === 0 ? 'No incidents' : count(incidents.length, 'incident')}
+              {hooks.length > 0 && ` among ${count(hooks.length, 'hook')}`}
             </h1>
             <p class="soft">
               {[
