@@ -12,7 +12,7 @@ const wallOf = (stamp) => {
   return Date.UTC(year, month - 1, ...rest);
 };
 const stampOf = (wall) => {
-  const [date, time] = new Date(wall).toISOString().slice(0, -1).split('T');
+  const [date, time] = new Date(wall).toISOString().slice(0, -5).split('T');
   return `${date.split('-').map(Number).join('/')} ${time}`;
 };
 
@@ -26,20 +26,21 @@ export function makeHeavyHome(folder, megabytes) {
   const [, header, body] = /^(.*\n)([^]*)/.exec(readFileSync(join(root, 'logs', path), 'utf8'));
   for (const name of readdirSync(root)) if (name !== 'settings.json') rmSync(join(root, name), { recursive: true });
 
-  // Text and stamps take turns.
-  const parts = body
-    .split(/(?<=^\[)(\d{4}\/\d+\/\d+ [\d:.]+)(?=\])/m)
-    .map((part, at) => (at % 2 ? wallOf(part) : part));
+  // Text takes turns with what each replay changes: a stamp's whole seconds, or the second group of an id.
+  const parts = body.split(/((?<=^\[)\d{4}\/\d+\/\d+ [\d:]+(?=\.\d+\])|(?<=\b[\da-f]{8}-)[\da-f]{4}(?=-[\da-f]{4}-))/m);
+  const walls = [...new Set(parts.filter((part, at) => at % 2 && part.includes('/')))].map((stamp) => [
+    stamp,
+    wallOf(stamp),
+  ]);
   const replays = Math.ceil((megabytes * 1e6) / Buffer.byteLength(body));
   const logs = new Set();
   for (let replay = 0; replay < replays; replay++) {
     const delay = replay * REPLAY_EVERY_MS;
-    const day = join(root, 'logs', new Date(parts[1] + delay - SHANGHAI_MS).toISOString().slice(0, 10));
+    const day = join(root, 'logs', new Date(walls[0][1] + delay - SHANGHAI_MS).toISOString().slice(0, 10));
     const log = join(day, basename(path));
-    const text = parts
-      .map((part, at) => (at % 2 ? stampOf(part + delay) : part))
-      .join('')
-      .replace(/(?<=\b[\da-f]{8}-)[\da-f]{4}(?=-[\da-f]{4}-)/g, replay.toString(16).padStart(4, '0'));
+    const stamps = new Map(walls.map(([stamp, wall]) => [stamp, stampOf(wall + delay)]));
+    const id = replay.toString(16).padStart(4, '0');
+    const text = parts.map((part, at) => (at % 2 ? (stamps.get(part) ?? id) : part)).join('');
     mkdirSync(day, { recursive: true });
     appendFileSync(log, logs.has(log) ? text : header + text);
     logs.add(log);
