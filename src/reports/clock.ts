@@ -1,7 +1,7 @@
-import { TZDateMini } from '@date-fns/tz/date/mini';
-import { lightFormat } from 'date-fns/lightFormat';
 import type { Footing } from '../model/schemas.js';
 import { Zone } from '../sources/zone.js';
+
+const ISO_PATTERN = 'yyyy-MM-dd HH:mm:ss.SSS';
 
 /** Writes the times of one answer in its zone, with the date only where the answer spans several days. */
 export class Clock {
@@ -17,8 +17,11 @@ export class Clock {
     return this.zone.offsetAt(new Date(time).getTime());
   }
 
+  /** `pattern` is any stretch of `yyyy-MM-dd HH:mm:ss.SSS`. */
   format(time: string | number, pattern: string): string {
-    return lightFormat(new TZDateMini(this.zone.toWall(new Date(time).getTime()), '+00:00'), pattern);
+    const start = ISO_PATTERN.indexOf(pattern);
+    const wall = new Date(this.zone.toWall(new Date(time).getTime())).toISOString().replace('T', ' ');
+    return wall.slice(start, start + pattern.length);
   }
 
   date(time: string | number): string {

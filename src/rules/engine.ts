@@ -87,7 +87,7 @@ export class GateEngine {
     for (const rule of this.runRules) {
       if (first && RANK[rule.gate] >= RANK[first.rule.gate]) continue;
       const trip = rule.run(run);
-      if (trip) first = { ...trip, rule };
+      if (trip) first = findingOf(rule, trip);
     }
     return first;
   }
@@ -121,7 +121,7 @@ export class GateEngine {
     if (occasion.fate !== RAISED) found.push({ rule: this.ruleOnFate(occasion.fate) });
     for (const rule of this.logRules) {
       const trip = rule.log(logged);
-      if (trip) found[subject.declaration ? 'push' : 'unshift']({ ...trip, rule });
+      if (trip) found[subject.declaration ? 'push' : 'unshift'](findingOf(rule, trip));
     }
 
     const isClosed = found.some(({ rule }) => rule.cause && RANK[rule.gate] < RANK.spawn);
@@ -134,7 +134,7 @@ export class GateEngine {
     for (const rule of this.silenceRules) {
       const trip = rule.silence(logged);
       if (!trip) continue;
-      const deciding = { ...trip, rule };
+      const deciding = findingOf(rule, trip);
       const findings = firstOfEachGate([deciding, ...found.filter((other) => other.rule.gate !== rule.gate)]);
       return { ...conclude(subject, findings, false), deciding, verdict: rule.cause ? 'not-fired' : 'unknown' };
     }
@@ -166,7 +166,7 @@ export class GateEngine {
     }
     for (const rule of this.settingsRules) {
       const trip = rule.settings(subject as Case & { declaration: Declaration });
-      if (trip) found.push({ ...trip, rule });
+      if (trip) found.push(findingOf(rule, trip));
     }
     return withAdvice || found.length === 0 ? found : found.filter(({ rule }) => !rule.isAdvice);
   }
@@ -212,6 +212,11 @@ export class GateEngine {
     };
     return hook.declarations.map(judge).reduce((best, other) => (reach(other) > reach(best) ? other : best));
   }
+}
+
+/** Spelt out, as spreading trips of many shapes is slow. */
+function findingOf(rule: Rule, { evidence, values, isExpected }: Trip): Finding {
+  return { rule, evidence, values, isExpected };
 }
 
 /** A closed gate outranks a doubt about the same gate. */

@@ -7,26 +7,19 @@ export interface PastRun {
   occasion: Occasion;
 }
 
+function add<Key>(index: Map<Key, PastRun[]>, key: Key, past: PastRun): void {
+  if (!index.get(key)?.push(past)) index.set(key, [past]);
+}
+
 /** When and where each hook has run, which shows what the settings were at other times. */
 export class RunHistory {
   private readonly all = new Map<string, PastRun[]>();
   private readonly subjects = new Map<string, Set<string | undefined>>();
-  private readonly byProcess = new Map<Process, Map<string, PastRun[]>>();
+  private readonly byProcess = new Map<string, Map<Process | undefined, PastRun[]>>();
 
   constructor(occasions: readonly Occasion[]) {
-    const add = (index: Map<string, PastRun[]>, past: PastRun): unknown =>
-      index.get(past.run.hook.key)?.push(past) ?? index.set(past.run.hook.key, [past]);
-    for (const occasion of occasions) {
-      for (const run of occasion.runs) {
-        const past = { run, occasion };
-        add(this.all, past);
-        if (!occasion.process) continue;
-        if (!this.byProcess.has(occasion.process)) this.byProcess.set(occasion.process, new Map());
-        add(this.byProcess.get(occasion.process)!, past);
-      }
-    }
-    const byTime = (a: PastRun, b: PastRun): number => a.run.start.at - b.run.start.at;
-    for (const index of [this.all, ...this.byProcess.values()]) for (const runs of index.values()) runs.sort(byTime);
+    for (const occasion of occasions) for (const run of occasion.runs) add(this.all, run.hook.key, { run, occasion });
+    for (const runs of this.all.values()) runs.sort((a, b) => a.run.start.at - b.run.start.at);
   }
 
   /** Every run of the hook, in time order. */
@@ -54,7 +47,12 @@ export class RunHistory {
   }
 
   runsIn(hook: Hook, process: Process | undefined): readonly PastRun[] {
-    return (process && this.byProcess.get(process)?.get(hook.key)) ?? [];
+    let index = this.byProcess.get(hook.key);
+    if (!index) {
+      this.byProcess.set(hook.key, (index = new Map<Process | undefined, PastRun[]>()));
+      for (const past of this.runsOf(hook)) add(index, past.occasion.process, past);
+    }
+    return (process && index.get(process)) ?? [];
   }
 
   /** The latest earlier run by the same process, with no change of settings since: proof that the hook was loaded. */

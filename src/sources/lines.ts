@@ -25,7 +25,15 @@ export class Line {
 
   /** Decodes part of the line into a string of its own, which does not keep the chunk alive. */
   text(from = this.start, to = this.end): string {
-    return this.bytes.toString('utf8', from, to);
+    // UTF-8 is the default, and naming it costs a look-up.
+    return this.bytes.toString(undefined, from, to);
+  }
+
+  /** Whether these bytes stand at the position. For a short text, a loop is quicker than `startsWith`. */
+  has(raw: string, position: number): boolean {
+    for (let index = 0; index < raw.length; index++)
+      if (this.bytes[position + index] !== raw.charCodeAt(index)) return false;
+    return true;
   }
 
   includes(ascii: string): boolean {

@@ -1,28 +1,45 @@
-/**
- * Tells which of many known texts stands at a position, the longest first.
- * It hands back the caller's own entry: a matched substring would keep its whole chunk in memory.
- */
-export class Openings<Entry extends { text: string }> {
-  private readonly any: RegExp;
-  private readonly byLength: (Entry[] | undefined)[] = [];
+/** The texts that agree up to `end`, by the character that follows. */
+interface Branch<Entry> {
+  text: string;
+  end: number;
+  /** The one that stops at `end`. */
+  entry: Entry | undefined;
+  next: (Branch<Entry> | undefined)[];
+}
 
-  /** `otherwise` is one opening that takes a pattern to describe, with its entry. */
-  constructor(
-    entries: Entry[],
-    private readonly otherwise: [pattern: string, entry: Entry],
-  ) {
-    for (const entry of entries) (this.byLength[entry.text.length] ??= []).push(entry);
-    const literals = entries
-      .toSorted((a, b) => b.text.length - a.text.length)
-      .map(({ text }) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    this.any = new RegExp([...literals, otherwise[0]].join('|'), 'y');
+const ASCII = 128;
+
+function branchOf<Entry extends { text: string }>(entries: Entry[], depth: number): Branch<Entry> {
+  const { text } = entries[0]!;
+  let end = depth;
+  while (end < text.length && entries.every((other) => other.text[end] === text[end])) end++;
+  const groups: Entry[][] = [];
+  for (const entry of entries) if (entry.text.length > end) (groups[entry.text.charCodeAt(end)] ??= []).push(entry);
+  const next = new Array<Branch<Entry> | undefined>(ASCII).fill(undefined);
+  groups.forEach((group, code) => (next[code] = branchOf(group, end + 1)));
+  return { text, end, entry: entries.find((entry) => entry.text.length === end), next };
+}
+
+/** Tells which of many known ASCII texts stands at a position, the longest first. */
+export class Openings<Entry extends { text: string }> {
+  private readonly root: Branch<Entry>;
+
+  constructor(entries: Entry[]) {
+    this.root = branchOf(entries, 0);
   }
 
-  at(text: string, position: number): Entry | undefined {
-    this.any.lastIndex = position;
-    if (!this.any.test(text)) return undefined;
-    const found = text.slice(position, this.any.lastIndex);
-    for (const entry of this.byLength[found.length] ?? []) if (entry.text === found) return entry;
-    return this.otherwise[1];
+  at(bytes: Uint8Array, position: number): Entry | undefined {
+    let found: Entry | undefined;
+    let depth = 0;
+    for (
+      let branch: Branch<Entry> | undefined = this.root;
+      branch;
+      branch = branch.next[bytes[position + depth++] ?? 0]
+    ) {
+      const { text, end } = branch;
+      for (; depth < end; depth++) if (bytes[position + depth] !== text.charCodeAt(depth)) return found;
+      found = branch.entry ?? found;
+    }
+    return found;
   }
 }

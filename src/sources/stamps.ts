@@ -5,6 +5,8 @@ export type DateOrder = 'dmy' | 'mdy';
 const DAY_MS = 86_400_000;
 const MORNING = /(?<!\p{L})a\.? ?m(?!\p{L})|上午|午前|오전/iu;
 const AFTERNOON = /(?<!\p{L})p\.? ?m(?!\p{L})|下午|午後|오후/iu;
+const SECONDS = /(?<=:\d\d:)[0-5]\d(?:\s[AP]M)?$/;
+const NO_WORDS = /^[ -@]*$/;
 const OTHER_WORDS = /[^\P{L}年月日]/u;
 
 export interface StampHints {
@@ -17,6 +19,7 @@ export interface StampHints {
 export class StampReader {
   /** A stamp whose day and month nothing could tell apart, and the order that was assumed. */
   doubt?: { stamp: string; order: DateOrder };
+  private minute: { stamp: string; wall?: number } = { stamp: '' };
   private order?: DateOrder;
   private near?: number;
   private readonly periods = new Map<string, DayPeriod>();
@@ -29,6 +32,16 @@ export class StampReader {
 
   /** The wall time, or undefined if the text is no stamp. */
   read(stamp: string): number | undefined {
+    const at = stamp.search(SECONDS);
+    if (at < 0) return this.parse(stamp);
+    // Most stamps differ from the one before only in their seconds.
+    const rest = `${stamp.slice(0, at)}00${stamp.slice(at + 2)}`;
+    if (rest !== this.minute.stamp) this.minute = { stamp: rest, wall: this.parse(rest, stamp) };
+    const { wall } = this.minute;
+    return wall === undefined ? this.parse(stamp) : wall + Number(stamp.slice(at, at + 2)) * 1000;
+  }
+
+  private parse(stamp: string, asWritten = stamp): number | undefined {
     const numbers = toAsciiDigits(stamp).match(/\d+/g)?.map(Number);
     if (numbers?.length !== 6) return undefined;
     const isDateFirst = numbers.findIndex((number) => number > 999) < 3;
@@ -38,7 +51,7 @@ export class StampReader {
 
     const skeleton = skeletonOf(stamp);
     const key = date.join();
-    if (!this.days.has(key)) this.days.set(key, this.readDay(date, skeleton, stamp));
+    if (!this.days.has(key)) this.days.set(key, this.readDay(date, skeleton, asWritten));
     const midnight = this.days.get(key);
     if (midnight === undefined) return undefined;
     const period = this.periodOf(skeleton);
@@ -47,6 +60,8 @@ export class StampReader {
   }
 
   private periodOf(skeleton: string): DayPeriod {
+    // The Unicode patterns are slow to compile.
+    if (NO_WORDS.test(skeleton)) return undefined;
     if (!this.periods.has(skeleton)) {
       const common = MORNING.test(skeleton) ? 'am' : AFTERNOON.test(skeleton) ? 'pm' : undefined;
       this.periods.set(skeleton, common ?? (OTHER_WORDS.test(skeleton) ? lookUpDayPeriod(skeleton) : undefined));

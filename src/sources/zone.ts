@@ -11,19 +11,19 @@ export class Zone {
   private readonly offsets = new Map<number, number>();
 
   private constructor(
-    readonly name: string,
+    private label: string | undefined,
     /** `option`: the user named it. `files`: the evidence reveals it. `local`: this machine's, for want of better. */
     readonly origin: 'option' | 'files' | 'local',
     private readonly lookUp: (at: number) => number,
   ) {}
 
   static local(origin: Zone['origin'] = 'local'): Zone {
-    const name = new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined;
-    return new Zone(name ?? 'local time', origin, (at) => -new Date(at).getTimezoneOffset() * MINUTE_MS);
+    return new Zone(undefined, origin, (at) => -new Date(at).getTimezoneOffset() * MINUTE_MS);
   }
 
   static named(name: string, origin: Zone['origin'] = 'option'): Zone {
     const [, sign, hours, minutes = '0'] = FIXED_OFFSET.exec(name) ?? [];
+    if (name === 'UTC') return Zone.fixed(0, origin);
     if (sign && Number(hours) <= 14 && Number(minutes) < 60) {
       return Zone.fixed(Number(`${sign}1`) * (Number(hours) * 60 + Number(minutes)) * MINUTE_MS, origin);
     }
@@ -48,6 +48,12 @@ export class Zone {
   private static fixed(offset: number, origin: Zone['origin']): Zone {
     const clock = new Date(Math.abs(offset)).toISOString().slice(11, 16);
     return new Zone(offset === 0 ? 'UTC' : `UTC${offset < 0 ? '-' : '+'}${clock}`, origin, () => offset);
+  }
+
+  /** The local zone's name is looked up on demand, as the first `Intl.DateTimeFormat` is slow to make. */
+  get name(): string {
+    this.label ??= new Intl.DateTimeFormat().resolvedOptions().timeZone;
+    return this.label || 'local time';
   }
 
   offsetAt(at: number): number {

@@ -88,11 +88,14 @@ export function abandonDispatch(dispatch: Dispatch, { kind, step }: Ending): voi
 
 /** Closes the dispatches that no line closes, once their hooks would have timed out. */
 export function expireDispatches(process: ProcessState, mark: Mark): void {
-  const isOver = ({ run }: LiveRun): boolean => mark.at > (run.end?.at ?? run.start.at + (run.timeoutMs ?? 0)) + 1000;
   for (const dispatch of process.dispatches) {
-    if (!dispatch.isAwaited && mark.at > dispatch.acceptsUntil && dispatch.runs.every(isOver))
+    if (!dispatch.isAwaited && mark.at > dispatch.acceptsUntil && areOver(dispatch.runs, mark))
       closeDispatch(dispatch, mark);
   }
+}
+
+function areOver(runs: LiveRun[], { at }: Mark): boolean {
+  return runs.every(({ run }) => at > (run.end?.at ?? run.start.at + (run.timeoutMs ?? 0)) + 1000);
 }
 
 function retire(dispatch: Dispatch): void {
@@ -100,10 +103,13 @@ function retire(dispatch: Dispatch): void {
   const { process } = dispatch;
   process.dispatches = process.dispatches.filter((other) => other !== dispatch);
   for (const live of dispatch.runs) if (--live.openDispatches === 0) finishRun(live);
+  // Runs are remembered for a late exit line, and must not keep their tool calls alive.
+  if (dispatch.runs.every(({ openDispatches }) => openDispatches === 0)) dispatch.findOccasions = undefined;
 }
 
 /** The last dispatch that the run could belong to has closed. */
 export function finishRun(live: LiveRun): void {
   if (!live.isEnded && (live.movedOn || live.debug?.exit)) endRun(live, live.movedOn ?? live.run.start, 'exited', true);
+  live.movedOn = undefined;
   placeRun(live);
 }

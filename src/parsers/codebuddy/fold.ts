@@ -9,7 +9,7 @@ import type { LogRecord } from './records.js';
 import { RUN_ENDING_LINES } from './run-endings.js';
 import { RUN_LINES } from './run-lines.js';
 import { SESSION_LINES } from './session-lines.js';
-import { findSession, sessionIn } from './sessions.js';
+import { sessionIn, sharedId } from './sessions.js';
 import { SETTINGS_LINES } from './settings-lines.js';
 import { attributeSpawns, SPAWN_LINES } from './spawns.js';
 import type { ProcessState, Workspace } from './state.js';
@@ -64,6 +64,7 @@ export function foldRecord(workspace: Workspace, record: LogRecord): boolean {
   const { recogniser, readFields, isSpawn } = known;
   const fields = readFields(message);
   if (!fields) return false;
+  fields.session &&= sharedId(workspace, fields.session);
   const process = findWriter(workspace, recogniser, fields, record);
   enter(process, record, isSpawn);
   if ('apply' in recogniser) recogniser.apply(process, record, fields);
@@ -86,7 +87,7 @@ function findWriter(workspace: Workspace, recogniser: LineRecogniser, fields: Fi
   const named =
     'apply' in recogniser
       ? recogniser.findWriter?.(workspace, fields, record)
-      : findSession(workspace, fields.session)?.process;
+      : workspace.sessions.get(fields.session)?.process;
   return named && !named.isClosed ? named : guessWriter(workspace, record);
 }
 

@@ -29,9 +29,9 @@ export function preferring<Item>(items: Item[], test: (item: Item) => unknown): 
 export function placeRun(live: LiveRun): void {
   const { workspace } = live.process;
   const declared = workspace.commands.declaredAs(live.command);
-  const possible = live.dispatches.flatMap(({ occasion, findOccasions }) =>
-    occasion ? [occasion] : (findOccasions?.(live) ?? []),
-  );
+  const possible: Occasion[] = [];
+  for (const { occasion, findOccasions } of live.dispatches)
+    possible.push(...(occasion ? [occasion] : (findOccasions?.(live) ?? [])));
   const occasions = preferring(possible, ({ event, subject, tool, toolInput }) =>
     declared.some((hook) => hook.event === event && wouldMatch(hook, subject, tool, toolInput)),
   );
@@ -41,6 +41,8 @@ export function placeRun(live: LiveRun): void {
   const slots = occasions.length === 1 ? slotsIn(occasion, live) : [];
   if (slots.length === 1) {
     assignRun(live.run, slots[0]!);
+    // A push leaves room for sixteen more, and occasions are kept to the end.
+    occasion.runs = occasion.runs.slice();
     if (declared.length === 0)
       workspace.knownEvents.set(
         live.command,

@@ -10,6 +10,11 @@ const PREFIX =
   /\[[^\]\n]+\](?<=\.\d\d\d\]) \[(?:Info|Warning|Error|Debug)\] (?:\[pid=\d+\] )?(?:\[[\w.-]+\] {2})?(?:\[cbc-kw=\w+\] )?/y;
 export const RECORD_START = /^\[([^\]\n]{8,160})\.(\d{3})\] \[(?:Info|Warning|Error|Debug)\] (?:\[pid=(\d+)\] )?/;
 const ERROR_OBJECT = '[Error';
+const ERROR_NAME = /\[\w*Error\b/y;
+const SPACE = 32;
+const CAPITAL_E = 69;
+const OPEN_BRACKET = 91;
+const SMALL_R = 114;
 
 /** Messages that end in free text from a hook, a model or the user. Nothing marks where that text stops. */
 const FREE_TEXT = [
@@ -58,6 +63,7 @@ interface Opening {
 /** Turns an engine log's lines into the records that start with one of the needles, leaving out quoted look-alikes. */
 export class RecordReader {
   private readonly openings: Openings<Opening>;
+  private readonly errorObject: Opening;
   /** The latest record, which the following lines may still continue. */
   private open?: LogRecord;
   private command?: OpenCommand;
@@ -80,10 +86,8 @@ export class RecordReader {
       mayQuoteCommand: QUOTING_TAGS.some((tag) => text.startsWith(tag)),
       isFreeText: text === ERROR_OBJECT || FREE_TEXT.some((start) => text.startsWith(start)),
     });
-    this.openings = new Openings([...options.needles, ...QUOTING_TAGS, ...FREE_TEXT].map(describe), [
-      String.raw`\[\w*Error\b`,
-      describe(ERROR_OBJECT),
-    ]);
+    this.openings = new Openings([...options.needles, ...QUOTING_TAGS, ...FREE_TEXT].map(describe));
+    this.errorObject = describe(ERROR_OBJECT);
   }
 
   readonly visit = (line: Line): void => {
@@ -101,7 +105,7 @@ export class RecordReader {
     this.lastLine.raw = line.raw;
     this.lastLine.start = line.start;
     this.lastLine.end = messageStart;
-    const opening = this.openings.at(line.raw, messageStart);
+    const opening = this.openingAt(line, messageStart);
     if (opening) this.begin(line, messageStart, opening);
   };
 
@@ -121,6 +125,17 @@ export class RecordReader {
       : line.includes('[Hook') || /session(?:Id)?=[\w-]{0,35}$/.test(line.text());
   }
 
+  private openingAt({ bytes, raw }: Line, position: number): Opening | undefined {
+    const known = this.openings.at(bytes, position);
+    if (known || bytes[position] !== OPEN_BRACKET) return known;
+    // A regular expression is slow to call, and hardly any logger's name has an "Er" in it.
+    let end = position + 1;
+    while (bytes[end]! > SPACE && (bytes[end] !== CAPITAL_E || bytes[end + 1] !== SMALL_R)) end++;
+    if (bytes[end] !== CAPITAL_E) return undefined;
+    ERROR_NAME.lastIndex = position;
+    return ERROR_NAME.test(raw) ? this.errorObject : undefined;
+  }
+
   private begin(line: Line, messageStart: number, opening: Opening): void {
     const record = this.toRecord(line, messageStart, opening);
     if (!record) return this.source.noteNotUnderstood(line.number);
@@ -135,7 +150,7 @@ export class RecordReader {
   private toRecord(
     line: Line,
     messageStart: number,
-    opening = this.openings.at(line.raw, messageStart),
+    opening = this.openingAt(line, messageStart),
   ): LogRecord | undefined {
     const at = this.timeAt(line);
     if (at === undefined) return undefined;
@@ -151,9 +166,9 @@ export class RecordReader {
   private timeAt(line: Line): number | undefined {
     const { raw, start } = line;
     let dot = start + 1 + this.lastStamp.length;
-    if (raw[dot + 4] !== ']' || raw.slice(start + 1, dot) !== this.lastStamp) {
+    if (raw[dot + 4] !== ']' || !line.has(this.lastStamp, start + 1)) {
       dot = raw.indexOf(']', start) - 4;
-      this.lastStamp = raw.slice(start + 1, dot);
+      this.lastStamp = line.bytes.toString('latin1', start + 1, dot);
       this.lastStampTime = this.options.timeOf(line.text(start + 1, dot));
     }
     if (this.lastStampTime === undefined) return undefined;
@@ -235,7 +250,7 @@ export class RecordReader {
     this.source.noteTime(record.at);
     if (record.needle === ERROR_OBJECT) {
       record.message = record.message.slice(record.message.lastIndexOf(']  ') + 3).replace(/^\[cbc-kw=\w+\] /, '');
-      const opening = this.openings.at(record.message, 0);
+      const opening = this.openings.at(Buffer.from(record.message), 0);
       record.needle = opening?.isWanted ? opening.text : '';
     }
     if (record.needle) this.options.onRecord(record);

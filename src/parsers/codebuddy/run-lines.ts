@@ -1,4 +1,3 @@
-import { markOf } from '../../model/evidence.js';
 import { restartTimer } from './idle-timer.js';
 import { beginMessage, endMessage } from './prompts.js';
 import type { LineRecogniser } from './recogniser.js';
@@ -110,7 +109,7 @@ export const RUN_LINES: LineRecogniser[] = [
       process.emit('history.started', record, { types }, session);
       if (types === 'function_call') {
         const batch = openBatch(session, record);
-        batch.requests.push({ ...markOf(record), itemId: item });
+        batch.requests.push({ at: record.at, file: record.file, line: record.line, itemId: item });
         if (batch.calls.length === 0) batch.dispatch.isWeak = false;
       } else if (types === 'file-history-snapshot') {
         if (session.entering?.occasion) endMessage(session, record, true);

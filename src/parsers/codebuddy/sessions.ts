@@ -3,10 +3,10 @@ import { HOST } from './contracts.js';
 import { type ProcessState, SessionState, type Workspace } from './state.js';
 import { catchUpWithTranscript } from './unlogged-turns.js';
 
-/** Nearly every line names the session of the line before, and comparing an id is cheaper than hashing it. */
-export function findSession({ current, sessions }: Workspace, id: string): SessionState | undefined {
+/** Nearly every line names the session of the line before, whose own copy of the id is already hashed. */
+export function sharedId({ current }: Workspace, id: string): string {
   const latest = current?.active?.model.id;
-  return sessions.get(id === latest ? latest : id);
+  return id === latest ? latest : id;
 }
 
 /** The state of a session in this process, made on first sight. */
@@ -17,7 +17,7 @@ export function sessionIn(
   child?: { parent?: SessionState; agent?: string },
 ): SessionState {
   const { workspace } = process;
-  const known = findSession(workspace, id);
+  const known = workspace.sessions.get(id);
   if (known?.process === process) return known;
 
   const { timeline, builder } = workspace;

@@ -9,7 +9,7 @@ import type { Recogniser } from './recogniser.js';
 import type { LogRecord } from './records.js';
 import { endHttpRun } from './run-endings.js';
 import type { Dispatch, LiveRun, ProcessState, Workspace } from './state.js';
-import { guessWriter, possibleWriters } from './writers.js';
+import { continuesBlock, guessWriter, possibleWriters } from './writers.js';
 
 // The first half of attribution. A spawn line names no event and no session, so it goes to the dispatches that are
 // open when it is written, narrowed by what the settings and the `matched` line say of its command.
@@ -215,7 +215,8 @@ function findSpawner(workspace: Workspace, _fields: unknown, record: LogRecord):
     process.dispatches.some(({ isSpent, isWeak, acceptsUntil }) => !isSpent && !isWeak && record.at <= acceptsUntil) ||
     isTimerDue(process, record.at);
   const { current } = workspace;
-  if (current?.exit && !current.isClosed && expectsSpawn(current)) return current;
+  if (current && !current.isClosed && (current.exit || continuesBlock(current, record)) && expectsSpawn(current))
+    return current;
   return guessWriter(workspace, record, possibleWriters(workspace, record).length > 1 ? expectsSpawn : undefined);
 }
 

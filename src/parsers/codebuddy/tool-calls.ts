@@ -140,7 +140,8 @@ export function endCall(session: SessionState, mark: Mark): void {
     : session.process.dispatches.filter(
         (dispatch) => dispatch.session === session && dispatch.event.startsWith('PostToolUse'),
       );
-  for (const dispatch of [...finished.flatMap(({ afterwards }) => afterwards), ...stale]) closeDispatch(dispatch, mark);
+  for (const { afterwards } of finished) for (const dispatch of afterwards) closeDispatch(dispatch, mark);
+  for (const dispatch of stale) closeDispatch(dispatch, mark);
 }
 
 function emitEnd({ session, tool, callId, outcome }: Call, mark: Mark, durationMs?: number): void {
@@ -197,7 +198,9 @@ export function closeBatch(session: SessionState, mark: Mark, ending?: Ending): 
     if (!call.outcome) settleUnfinished(call, mark, ending);
     else if (call.callId) session.process.workspace.calls.delete(call.callId);
   }
-  for (const each of [dispatch, ...batch.permissions, ...calls.flatMap(({ afterwards }) => afterwards)]) {
+  const dispatches = [dispatch, ...batch.permissions];
+  for (const { afterwards } of calls) dispatches.push(...afterwards);
+  for (const each of dispatches) {
     if (ending) abandonDispatch(each, ending);
     // A cancelled call can return, and raise its hooks, after the turn has ended.
     else if (!each.occasion || !session.turn?.isCancelled || each.isSpent) closeDispatch(each, mark);
