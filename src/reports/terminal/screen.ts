@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { Chalk, type ChalkInstance } from 'chalk';
 import type CliTable from 'cli-table3';
 import type * as StringWidth from 'string-width';
-import wrapAnsi from 'wrap-ansi';
+import type * as WrapAnsi from 'wrap-ansi';
 import { plain } from '../plain-text.js';
 
 export interface ScreenOptions {
@@ -31,13 +31,20 @@ const NO_BORDERS = Object.fromEntries(
   ].map((name) => [name, '']),
 );
 
-// Most answers need neither library, and they are slow to load.
+// Most answers need none of these libraries, and they are slow to load.
 const load = createRequire(import.meta.url);
+const ONE_COLUMN_EACH = /^[ -~✓✗×…]*$/;
+
+function wrap(text: string, width: number): string[] {
+  if (ONE_COLUMN_EACH.test(text) && width > 1 && text.split(' ').every((word) => word.length <= width))
+    return text.match(new RegExp(`\\S(?:.{0,${width - 2}}\\S)?(?= |$)`, 'g')) ?? [''];
+  return (load('wrap-ansi') as typeof WrapAnsi).default(text, width, { hard: true }).split('\n');
+}
 
 export function widthOf(text: string): number {
   // eslint-disable-next-line no-control-regex
   const visible = text.replace(/\x1b\[\d+m/g, '');
-  return /^[ -~✓✗×…]*$/.test(visible) ? visible.length : (load('string-width') as typeof StringWidth).default(text);
+  return ONE_COLUMN_EACH.test(visible) ? visible.length : (load('string-width') as typeof StringWidth).default(text);
 }
 
 /** At most `width` columns, with an ellipsis where it was cut. */
@@ -86,9 +93,9 @@ export class Screen {
   /** Wraps text after `lead`, which must be safe already, and indents the later lines to match. */
   paragraph(text: string, lead = '', tone?: Tone): void {
     const indent = widthOf(lead);
-    wrapAnsi(plain(text), this.width - indent, { hard: true })
-      .split('\n')
-      .forEach((line, index) => this.raw((index === 0 ? lead : ' '.repeat(indent)) + this.paint(line, tone)));
+    wrap(plain(text), this.width - indent).forEach((line, index) =>
+      this.raw((index === 0 ? lead : ' '.repeat(indent)) + this.paint(line, tone)),
+    );
   }
 
   /** One line, cut to fit. */
