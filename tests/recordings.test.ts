@@ -1,9 +1,9 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyze, why } from '../src/index.js';
 import { analysisSchema, whySchema } from '../src/model/schemas.js';
-import { caseFile, casesIn, filesIn, homeOf, put, scratch } from './support/cases.js';
+import { caseFile, casesIn, filesIn, homeOf, inputOf, put, scratch } from './support/cases.js';
 
 const ask = ({ event, hook, tool, session, turn }, input) =>
   why(event, { ...input, hook, tool: tool ?? undefined, session: session ?? undefined, turn: turn ?? undefined });
@@ -11,8 +11,7 @@ const title = ({ event, hook, tool, turn }) => [event, hook, tool, turn && `turn
 
 describe.each(['codebuddy', 'field', 'claude-code', 'codex', 'gemini-cli'].flatMap(casesIn))('%s', (name) => {
   const { questions } = caseFile(name, 'truth.json');
-  const home = homeOf(name);
-  const input = { home, paths: [join(home, 'captures')].filter(existsSync) };
+  const input = inputOf(homeOf(name));
 
   it.each(questions.map((question) => [title(question), question]))('%s', async (_, question) => {
     const answer = whySchema.parse(await ask(question, input));

@@ -27,6 +27,22 @@ export function judgeAll(
   }
 }
 
+/** The judgements of the hooks on the occasions that a question is about. */
+export function judgeQuestion(
+  investigation: Investigation,
+  hooks: Map<Config, Hook[]>,
+  question: Question,
+): Judgement[] {
+  const judgements: Judgement[] = [];
+  judgeAll(
+    investigation,
+    hooks,
+    (occasion) => question.hasOccasion(occasion),
+    (judgement) => judgements.push(judgement),
+  );
+  return judgements;
+}
+
 export function noteSettingsInUse({ notes, timeline }: Investigation): void {
   const unseen = new Set(timeline.configs.flatMap((config) => config.unseen));
   if (timeline.configs.some(({ files }) => files.length > 0))

@@ -8,7 +8,7 @@ import { describeHook, describeJudgement, locate } from './describe.js';
 import { addExcerpts } from './excerpts.js';
 import { findHooks } from './hook-search.js';
 import { Investigation, toIso } from './investigation.js';
-import { judgeAbsence, judgeAll, noteSettingsInUse, setAside } from './judging.js';
+import { judgeAbsence, judgeQuestion, noteSettingsInUse, setAside } from './judging.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions, ScopeOptions } from './options.js';
 import { checkQuestion, Question, type QuestionOptions } from './question.js';
@@ -54,13 +54,7 @@ async function answer(
     what,
     options.hook,
   );
-  let judgements: Judgement[] = [];
-  judgeAll(
-    investigation,
-    hooks,
-    (occasion) => question.hasOccasion(occasion),
-    (judgement) => judgements.push(judgement),
-  );
+  let judgements = judgeQuestion(investigation, hooks, question);
   judgements.sort((a, b) => timeOf(a) - timeOf(b));
   if (around && judgements.length > 0) judgements = keepAround(judgements, around, investigation);
   const occasionCount = judgements.length;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
+import { evidenceSchema, place } from './evidence-schemas.js';
 import { BUCKETS, LOSS_CAUSES } from './mcp.js';
 
-const place = z.object({ file: z.string(), line: z.number().optional() });
-const evidence = z.array(place.extend({ basis: z.enum(['observed', 'inferred']), excerpt: z.string().optional() }));
+const evidence = z.array(evidenceSchema);
 const party = z.object({ name: z.string(), version: z.string().nullable() }).nullable();
 const cause = z.enum(LOSS_CAUSES).nullable();
 /** o200k_base tokens. `meta` is the part of the other two that `_meta` takes. Null where the log kept no text. */

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { EVENT_KINDS } from './events.js';
+import { evidenceSchema, place } from './evidence-schemas.js';
 import { CAUSES, GATE_STATUSES, GATES, VERDICTS } from './gates.js';
 
 // The JSON that the commands print and the library returns. Times are ISO 8601 in UTC.
@@ -9,14 +10,8 @@ const time = z.iso.datetime();
 const gate = z.enum(GATES);
 const cause = z.enum(CAUSES);
 const verdict = z.enum(VERDICTS);
-const place = z.object({ file: z.string(), line: z.number().int().positive().optional() });
 
-export const evidenceSchema = place.extend({
-  /** `observed`: the line states the fact. `inferred`: the fact was worked out from it. */
-  basis: z.enum(['observed', 'inferred']),
-  excerpt: z.string().optional(),
-});
-
+export { evidenceSchema };
 export const stepSchema = evidenceSchema.extend({ at: time, text: z.string() });
 
 export const gateResultSchema = z.object({

@@ -137,6 +137,28 @@ export class Timeline {
     return event;
   }
 
+  /** Counts a run that is known in full, and emits its start and any end. */
+  addRun(
+    host: string,
+    run: Run,
+    owner: Owner,
+    { event, tool, isDerived }: { event: string; tool?: string; isDerived: boolean },
+  ): void {
+    const { start, end, outcome, exitCode, durationMs, timeoutMs, didBlock: blocked } = run;
+    const identity = { hook: run.hook.command, event, tool };
+    this.spawns++;
+    this.emit(host, 'hook.spawned', { ...start, isDerived }, owner, { ...identity, timeoutMs });
+    if (end)
+      this.emit(
+        host,
+        'hook.ended',
+        { ...end, isDerived },
+        owner,
+        { ...identity, outcome, exitCode, durationMs, blocked },
+        run,
+      );
+  }
+
   /** Hands over the events that were held back, but for the newest `keep`. */
   flush(keep = 0): void {
     for (const { event, run } of this.settling.splice(0, this.settling.length - keep))

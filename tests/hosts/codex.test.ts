@@ -15,6 +15,7 @@ import {
   filesIn,
   firstLines,
   homeOf,
+  inputOf,
   put,
   scratch,
   variantOf,
@@ -26,7 +27,6 @@ const PROJECT = 'project/.codex/hooks.json';
 const STDERR = 'captures/exec.stderr.txt';
 const UNKNOWN = 'unknown null';
 
-const inputOf = (home) => ({ home, paths: [join(home, 'captures')].filter(existsSync) });
 const recorded = (name) => homeOf(`codex/${name}`);
 const variant = (name, files = {}) => variantOf(`codex/${name}`, files);
 const rolloutOf = (name) => filesIn(recorded(name), /rollout-.*jsonl$/)[0].slice(recorded(name).length + 1);

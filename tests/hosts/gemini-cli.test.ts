@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyze, why } from '../../src/index.js';
@@ -16,6 +16,7 @@ import {
   filesIn,
   firstLines,
   homeOf,
+  inputOf,
   put,
   scratch,
   variantOf,
@@ -27,7 +28,6 @@ const DEBUG = 'captures/debug.log';
 const recorded = (name) => homeOf(`gemini-cli/${name}`);
 const variant = (name, changes = {}) => variantOf(`gemini-cli/${name}`, changes);
 const chatIn = (name) => relative(recorded(name), filesIn(recorded(name), /chats\/session/)[0]);
-const inputOf = (home) => ({ home, paths: [join(home, 'captures')].filter(existsSync) });
 const command = (script) => `$GEMINI_PROJECT_DIR/.gemini/hooks/${script}`;
 const group = (script, extra = {}, matcher?) => ({
   matcher,

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { timeline } from '../../src/index.js';
 
@@ -8,6 +8,8 @@ const ROOT = process.env.HOOKWHY_TEST_ROOT;
 export const casesIn = (group) => readdirSync(join(ROOT, 'cases', group)).map((name) => `${group}/${name}`);
 export const caseFile = (name, file) => JSON.parse(readFileSync(join(ROOT, 'cases', name, file), 'utf8'));
 export const homeOf = (name) => join(ROOT, 'cases', name, 'home');
+/** A home with whatever was captured outside the host's own folder. */
+export const inputOf = (home) => ({ home, paths: [join(home, 'captures')].filter(existsSync) });
 export const scratch = () => mkdtempSync(join(ROOT, 'scratch-'));
 
 export function filesIn(folder, pattern) {

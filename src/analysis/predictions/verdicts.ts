@@ -1,8 +1,8 @@
-import { causeOf, isSkip, type Judgement } from '../../rules/engine.js';
+import { causeOf, isSkip } from '../../rules/engine.js';
 import { describeJudgement, locate } from '../describe.js';
 import { findHooks } from '../hook-search.js';
 import type { Investigation } from '../investigation.js';
-import { judgeAbsence, judgeAll } from '../judging.js';
+import { judgeAbsence, judgeQuestion } from '../judging.js';
 import { Question } from '../question.js';
 import type { Scope } from '../scope.js';
 import type { Prediction } from './schema.js';
@@ -19,13 +19,7 @@ export function tryVerdict(
   const configs = scope.session ? [scope.session.config] : investigation.timeline.configs;
   const { hooks, isFound, suggestions } = findHooks(investigation, configs, event ?? hook!, event && hook);
   const question = new Question(claim, scope);
-  let judgements: Judgement[] = [];
-  judgeAll(
-    investigation,
-    hooks,
-    (occasion) => question.hasOccasion(occasion),
-    (judgement) => judgements.push(judgement),
-  );
+  let judgements = judgeQuestion(investigation, hooks, question);
   tally.idleReason = 'no occasion for the hook';
   if (!isFound && cause !== 'not-configured') {
     tally.idleReason = `no such hook is declared or observed${suggestions[0] ? ` (did you mean ${suggestions[0]}?)` : ''}`;

@@ -110,20 +110,7 @@ export class Scene {
 
   /** Counts a run and puts it on the timeline, whether or not it is known whose it is. */
   announce(run: Run, event: string, tool: string | undefined): void {
-    const { timeline, owner } = this;
-    const { start, end, outcome, exitCode, durationMs, timeoutMs, didBlock: blocked } = run;
-    const identity = { hook: run.hook.command, event, tool };
     const isDerived = run.inference !== undefined || this.capture?.kind !== 'app-server';
-    timeline.spawns++;
-    timeline.emit(HOST, 'hook.spawned', { ...start, isDerived }, owner, { ...identity, timeoutMs });
-    if (end)
-      timeline.emit(
-        HOST,
-        'hook.ended',
-        { ...end, isDerived },
-        owner,
-        { ...identity, outcome, exitCode, durationMs, blocked },
-        run,
-      );
+    this.timeline.addRun(HOST, run, this.owner, { event, tool, isDerived });
   }
 }

@@ -113,21 +113,8 @@ async function read(sources: Source[], context: ReadContext): Promise<void> {
 
 function announce(run: Run, occasion: Occasion | undefined, { timeline, session }: Thread): void {
   if (occasion) concludeRun(run, occasion);
-  const { hook, start, end, outcome, exitCode, durationMs, timeoutMs } = run;
-  const owner = occasion ?? { session };
   const isDerived = run.inference !== undefined;
-  const fields = { hook: hook.command, event: hook.event, tool: occasion?.tool };
-  timeline.spawns++;
-  timeline.emit(HOST, 'hook.spawned', { ...start, isDerived }, owner, { ...fields, timeoutMs });
-  if (end)
-    timeline.emit(
-      HOST,
-      'hook.ended',
-      { ...end, isDerived },
-      owner,
-      { ...fields, outcome, exitCode, durationMs, blocked: run.didBlock },
-      run,
-    );
+  timeline.addRun(HOST, run, occasion ?? { session }, { event: run.hook.event, tool: occasion?.tool, isDerived });
 }
 
 export const geminiCliReader: HostReader = {

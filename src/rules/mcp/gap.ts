@@ -29,9 +29,10 @@ const OLD_GEMINI = '0.0.1';
 export function compare(wire: Wire, report: ClientReport | undefined): Comparison {
   const { from = -Infinity, to = Infinity } = report?.span ?? {};
   const launches = wire.launches.filter(({ start }) => start.at <= to + SLACK_MS);
-  const calls = launches.flatMap((each) => each.calls).filter(({ at }) => at >= from - SLACK_MS && at <= to + SLACK_MS);
-  const launch =
-    launches.findLast((each) => each.calls.includes(calls.at(-1)!)) ?? launches.at(-1) ?? wire.launches.at(-1);
+  const isInRun = ({ at }: WireCall): boolean => at >= from - SLACK_MS && at <= to + SLACK_MS;
+  const called = launches.filter((each) => each.calls.some(isInRun));
+  const calls = called.flatMap((each) => each.calls).filter(isInRun);
+  const launch = called.at(-1) ?? launches.at(-1) ?? wire.launches.at(-1);
   const unknown = (missing: string, remedy: string): Comparison => ({ launch, calls, missing, remedy });
 
   if (!launch) return unknown('the frame log holds no frames', USE_TAP);
@@ -43,7 +44,7 @@ export function compare(wire: Wire, report: ClientReport | undefined): Compariso
     return unknown(`the frames came from ${launch.client.name}, and the output from ${report.client}`, SAME_RUN);
   if (!wire.tools) return unknown("the frame log does not hold the server's list of tools", USE_TAP);
 
-  const isMixed = launches.filter((each) => each.calls.some((call) => calls.includes(call))).length > 1;
+  const isMixed = called.length > 1;
   const readings = readingsOf(report, [...wire.tools.keys()], launch.client, calls);
   const outcomes = (readings.length > 0 ? readings : [new Map<Attempt, string>()]).map((reading) => ({
     reading,
