@@ -4,8 +4,16 @@ export default defineConfig({
   test: {
     globalSetup: ['tests/support/global-setup.ts'],
     projects: [
-      { test: { name: 'unit', include: ['tests/**/*.test.ts'], exclude: ['tests/browser/**'], testTimeout: 60_000 } },
+      {
+        test: {
+          name: 'unit',
+          include: ['tests/**/*.test.ts'],
+          exclude: ['tests/{browser,real-hosts}/**'],
+          testTimeout: 60_000,
+        },
+      },
       { test: { name: 'browser', include: ['tests/browser/*.test.ts'], testTimeout: 60_000, hookTimeout: 60_000 } },
+      { test: { name: 'hosts', include: ['tests/real-hosts/*.test.ts'], testTimeout: 180_000 } },
     ],
   },
 });

@@ -1,8 +1,13 @@
 import { claudeCodeReader } from './parsers/claude-code/index.js';
+import { claudeCodeLauncher } from './parsers/claude-code/launch.js';
 import { codebuddyReader } from './parsers/codebuddy/index.js';
+import { codebuddyLauncher } from './parsers/codebuddy/launch.js';
 import { codexReader } from './parsers/codex/index.js';
+import { codexLauncher } from './parsers/codex/launch.js';
+import type { Launcher } from './parsers/common/launch.js';
 import type { HostReader } from './parsers/common/reader.js';
 import { geminiCliReader } from './parsers/gemini-cli/index.js';
+import { geminiCliLauncher } from './parsers/gemini-cli/launch.js';
 import { mcpReader } from './parsers/mcp/index.js';
 import { claudeCodeRules } from './rules/claude-code/index.js';
 import { codebuddyRules } from './rules/codebuddy/index.js';
@@ -16,13 +21,14 @@ export interface Host {
   rules: HostRules;
   /** Other names that `--host` accepts. */
   aliases: readonly string[];
+  launcher?: Launcher;
 }
 
 export const HOSTS: readonly Host[] = [
-  { reader: codebuddyReader, rules: codebuddyRules, aliases: ['workbuddy'] },
-  { reader: claudeCodeReader, rules: claudeCodeRules, aliases: ['claude'] },
-  { reader: codexReader, rules: codexRules, aliases: ['codex-cli'] },
-  { reader: geminiCliReader, rules: geminiCliRules, aliases: ['gemini'] },
+  { reader: codebuddyReader, rules: codebuddyRules, launcher: codebuddyLauncher, aliases: ['workbuddy'] },
+  { reader: claudeCodeReader, rules: claudeCodeRules, launcher: claudeCodeLauncher, aliases: ['claude'] },
+  { reader: codexReader, rules: codexRules, launcher: codexLauncher, aliases: ['codex-cli'] },
+  { reader: geminiCliReader, rules: geminiCliRules, launcher: geminiCliLauncher, aliases: ['gemini'] },
 ];
 
 /** All whose files can be read into a timeline. */

@@ -2,6 +2,8 @@ import type * as Gap from './analysis/mcp/gap.js';
 import type * as Trials from './analysis/mcp/trials.js';
 import type * as Check from './analysis/predictions/check.js';
 import type * as Report from './analysis/report.js';
+import type * as Runs from './analysis/runs.js';
+import type * as Run from './capture/run.js';
 import type * as Render from './reports/render.js';
 
 export { analyze, type AnalyzeOptions } from './analysis/analyze.js';
@@ -46,6 +48,9 @@ export type { RenderOptions, ReportFormat, ReportView } from './reports/render.j
 export type { ReportOptions } from './analysis/report.js';
 export type { GapOptions } from './analysis/mcp/gap.js';
 export type { GapResult, Trial, TrialsResult } from './model/mcp-schemas.js';
+export type { RunsOptions } from './analysis/runs.js';
+export type { RunOptions } from './capture/run.js';
+export type { RunRecord, RunsResult } from './model/run-schemas.js';
 
 // These load their code on first use, so that a quick question does not pay for it.
 
@@ -66,3 +71,9 @@ export const gap: typeof Gap.gap = async (...args) => (await import('./analysis/
 /** Sorts the MCP trials of a manifest into buckets. */
 export const trials: typeof Trials.trials = async (...args) =>
   (await import('./analysis/mcp/trials.js')).trials(...args);
+
+/** Runs a host with its richest evidence switched on, and keeps a record. */
+export const run: typeof Run.run = async (...args) => (await import('./capture/run.js')).run(...args);
+
+/** The records that `run` has made. */
+export const runs: typeof Runs.runs = async (...args) => (await import('./analysis/runs.js')).runs(...args);

@@ -33,7 +33,7 @@ export async function analyze(options: AnalyzeOptions = {}): Promise<AnalysisRes
   const request = new ScopeRequest(options);
   const investigation = await (await Investigation.open(options)).read();
   return maskCommonSecrets(
-    investigation.nameArchives(await summariseAll(investigation, request.resolve(investigation))),
+    investigation.restoreNames(await summariseAll(investigation, request.resolve(investigation))),
     options,
   );
 }
@@ -151,7 +151,7 @@ function worstFirst(a: HookSummary, b: HookSummary): number {
   return right.map((value, index) => value - left[index]!).find(Boolean) ?? 0;
 }
 
-function countTotals({ timeline }: Investigation, scope: Scope): AnalysisResult['totals'] {
+function countTotals({ timeline, span }: Investigation, scope: Scope): AnalysisResult['totals'] {
   const sessions = timeline.sessions.filter(
     (session) =>
       (scope.session ? session === scope.session : !session.parent) &&
@@ -162,7 +162,7 @@ function countTotals({ timeline }: Investigation, scope: Scope): AnalysisResult[
     (sum, session) => sum + session.turns.filter(({ start }) => scope.hasTime(start.at)).length,
     0,
   );
-  const isWhole = !scope.session && scope.from === -Infinity && scope.to === Infinity;
+  const isWhole = !scope.session && (!span || (scope.from <= span.from && scope.to === Infinity));
   const spawns = isWhole
     ? timeline.spawns
     : timeline.occasions.reduce((sum, occasion) => sum + (scope.hasOccasion(occasion) ? occasion.runs.length : 0), 0);

@@ -6,15 +6,24 @@ import type { SourceReport } from '../model/schemas.js';
 import { didYouMean } from '../model/suggest.js';
 import { isFolder, listFolder, statOf } from '../sources/files.js';
 import { Home } from '../sources/home.js';
+import { isRunRecord } from '../sources/run-layout.js';
 import { type Batch, Finder, likePath } from './finder.js';
 import type { InputOptions } from './options.js';
+import type { RecordedRun } from './recorded-run.js';
 
-export interface Discovery {
+/** Where the evidence is, once archives are unpacked and any run record is found. */
+export interface Locations {
+  home?: Home;
+  run?: RecordedRun;
+  paths: string[];
+  /** The temporary folders into which archives were unpacked, and the archives' names. */
+  unpacked: Map<string, string>;
+}
+
+export interface Discovery extends Pick<Locations, 'run' | 'unpacked'> {
   batches: Batch[];
   /** Files that were passed over, or could not be opened. */
   unread: SourceReport[];
-  /** The temporary folders into which archives were unpacked, and the archives' names. */
-  unpacked: Map<string, string>;
 }
 
 export function selectHosts(name: string | undefined, among = HOSTS): readonly Host[] {
@@ -40,7 +49,12 @@ export function openHome(folder: string): Home {
   return new Home(isHostFolder ? likePath(folder, dirname(resolve(folder))) : folder);
 }
 
-export async function discover(options: InputOptions): Promise<Discovery> {
+/** The record that `typed` names among those of a home. */
+export async function openRun(typed: string, home = homedir()): Promise<RecordedRun> {
+  return new (await import('./recorded-run.js')).RecordedRun(typed, openHome(home));
+}
+
+export async function locateEvidence(options: InputOptions): Promise<Locations> {
   const unpacked = new Map<string, string>();
   const unzip = async (path: string): Promise<string> => {
     if (!/\.zip$/i.test(path) || !statOf(path)?.isFile()) return path;
@@ -51,27 +65,59 @@ export async function discover(options: InputOptions): Promise<Discovery> {
   };
   const givenHome = options.home === undefined ? undefined : intoWrapper(await unzip(options.home), unpacked);
   checkOverrides({ ...options, home: givenHome });
-  const { paths = [] } = options;
-  const folder = givenHome ?? (paths.length === 0 ? homedir() : undefined);
-  const finder = new Finder(selectHosts(options.host, WRITERS), folder === undefined ? undefined : openHome(folder));
-  await finder.addHome();
-  for (const path of paths) await finder.addPath(await unzip(path));
 
-  const { batches, unread, home, hosts } = finder;
-  if (batches.length > 0) return { batches, unread, unpacked };
+  const paths: string[] = [];
+  const records = options.run === undefined ? [] : [intoWrapper(await unzip(options.run), unpacked)];
+  for (const typed of options.paths ?? []) {
+    const path = await unzip(typed);
+    if (isRunRecord(intoWrapper(path, unpacked))) records.push(intoWrapper(path, unpacked));
+    else paths.push(path);
+  }
+  if (records.length > 1) throw new InputError('name one run at a time: each has its own copy of the settings.');
+  if (records.length === 1) {
+    const run = await openRun(records[0]!, givenHome);
+    return { home: run.home, run, paths, unpacked };
+  }
+  const folder = givenHome ?? (paths.length === 0 ? homedir() : undefined);
+  return { home: folder === undefined ? undefined : openHome(folder), paths, unpacked };
+}
+
+/** Gives each file to its host. `isWanted` spares the files in folders a look. */
+export async function findSources(
+  { home, run, paths, unpacked }: Locations,
+  host: string | undefined,
+  isWanted?: Finder['isWanted'],
+): Promise<Discovery> {
+  const finder = new Finder(selectHosts(host, WRITERS), home, isWanted);
+  await finder.addHome();
+  if (run) await finder.addRun(run);
+  for (const path of paths) await finder.addPath(path);
+  return { batches: finder.batches, unread: finder.unread, run, unpacked };
+}
+
+export async function discover(options: InputOptions): Promise<Discovery> {
+  const locations = await locateEvidence(options);
+  const discovery = await findSources(locations, options.host);
+  const { batches, unread, run } = discovery;
+  if (batches.length > 0) return discovery;
+
+  const { paths = [] } = options;
   const problem = unread.find(({ status }) => status === 'unreadable');
+  if (run) throw new InputError(`--host: ${run.record.id} is a run of ${run.record.host}.`);
   if (problem) throw new InputError(`cannot read ${problem.file}: ${problem.reason}`);
+  if (unread.some(({ file }) => isRunRecord(file)))
+    throw new InputError(`${paths.join(', ')} holds run records. Name one of them, or use --run.`);
   if (paths.length > 0)
     throw new InputError(
       `no logs found in ${paths.join(', ')}${unread.length > 0 ? `: none of its ${unread.length} files is in a known format` : ''}`,
     );
-  const names = hosts.flatMap(({ reader }) => reader.folderNames).join(', ');
+  const names = selectHosts(options.host, WRITERS).flatMap(({ reader }) => reader.folderNames);
   throw new InputError(
-    `no logs found under ${options.home ?? home!.folder} (looked in ${names}). Name a log file or folder, or another home with --home.`,
+    `no logs found under ${options.home ?? locations.home!.folder} (looked in ${names.join(', ')}). Name a log file or folder, or another home with --home.`,
   );
 }
 
-/** An archive of a home usually holds the home folder, not its contents. */
+/** An archive of a home or a record usually holds the folder, not its contents. */
 function intoWrapper(folder: string, unpacked: Map<string, string>): string {
   const [only, ...others] = unpacked.has(folder) ? listFolder(folder) : [];
   return only && others.length === 0 && isFolder(only) ? only : folder;

@@ -1,4 +1,3 @@
-import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Host } from '../hosts.js';
 import type { Place } from '../model/evidence.js';
@@ -11,20 +10,22 @@ import { RunHistory } from '../rules/history.js';
 import { isFolder, listFolder } from '../sources/files.js';
 import type { Home } from '../sources/home.js';
 import { describeHook } from './describe.js';
-import { checkOverrides, openHome, selectHosts } from './discovery.js';
+import { locateEvidence, selectHosts } from './discovery.js';
 import { addExcerpts } from './excerpts.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions } from './options.js';
+import { restoreNames } from './original-names.js';
 
-export type DoctorOptions = Pick<InputOptions, 'home' | 'host' | 'project' | 'settings' | 'showSecrets'>;
+export type DoctorOptions = Pick<InputOptions, 'home' | 'run' | 'host' | 'project' | 'settings' | 'showSecrets'>;
 
 /** Runs the gates that need no log. The project is the working folder or, in a copy of a home, each one found there. */
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
-  checkOverrides(options);
-  const hosts = selectHosts(options.host);
-  const home = openHome(options.home ?? homedir());
-  const projects =
-    options.project !== undefined ? [options.project] : home.isOwn ? [process.cwd()] : findProjects(home, hosts);
+  const locations = await locateEvidence({ ...options, paths: [] });
+  const { run } = locations;
+  const home = locations.home!;
+  const hosts = selectHosts(options.host).filter((host) => !run || host === run.host);
+  const project = options.project ?? run?.project ?? (home.isOwn ? process.cwd() : undefined);
+  const projects = project === undefined ? findProjects(home, hosts) : [project];
   const findings = new Map<string, DoctorFinding>();
   const checked: DoctorResult['checked'] = [];
 
@@ -42,7 +43,10 @@ export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult>
     sorted.flatMap(({ evidence }) => evidence),
     [],
   );
-  return maskCommonSecrets({ schemaVersion: 1, findings: sorted, checked, projects }, options);
+  return maskCommonSecrets(
+    restoreNames<DoctorResult>({ schemaVersion: 1, findings: sorted, checked, projects }, locations),
+    options,
+  );
 }
 
 /** Adds the config's findings, each once with all the hooks it touches, and returns the keys of its hooks. */

@@ -29,7 +29,7 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
   const isInScope = scope && scopeTest(scope, investigation);
 
   const deliver = async (events: TimelineEvent[]): Promise<void> =>
-    sink(await masker.maskEvents(investigation.nameArchives(events)));
+    sink(await masker.maskEvents(investigation.restoreNames(events)));
   let batch: TimelineEvent[] = [];
   await investigation.read({
     eventsOnly: true,
@@ -49,7 +49,7 @@ export async function timeline(options: TimelineOptions, sink: EventSink): Promi
       return events.length > 0 ? deliver(events) : undefined;
     },
   });
-  return investigation.nameArchives(investigation.footing());
+  return investigation.restoreNames(investigation.footing());
 }
 
 /** @internal Parsers do not judge, so the cause of a hook's bad end is added here. */

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
-import { basename, dirname, isAbsolute, relative, resolve } from 'node:path';
+import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Host } from '../hosts.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { SourceReport } from '../model/schemas.js';
-import { type FoundFile, statOf, walk } from '../sources/files.js';
+import { type FoundFile, statOf, surveyFiles, walk } from '../sources/files.js';
 import { Home } from '../sources/home.js';
+import { isRunRecord, RECORD } from '../sources/run-layout.js';
 import { Source } from '../sources/source.js';
 import { spool } from '../sources/stdin.js';
+import type { RecordedRun } from './recorded-run.js';
 
 const OPENING_CHARS = 8000;
 const HEAD_BYTES = 64 * 1024;
@@ -16,6 +18,11 @@ export interface Batch {
   host: Host;
   home?: Home;
   sources: Source[];
+}
+
+/** The files and folders of a home in which a host's logs would be. */
+export function logPlaces({ reader }: Host, home: Home): string[] {
+  return reader.folders(home).flatMap((folder) => reader.evidenceIn(folder));
 }
 
 /** Walks homes and paths, and gives each file to the host that knows its format. */
@@ -28,22 +35,30 @@ export class Finder {
   constructor(
     readonly hosts: readonly Host[],
     readonly home: Home | undefined,
+    readonly isWanted: (file: FoundFile) => boolean = () => true,
   ) {}
 
   async addHome(): Promise<void> {
-    for (const host of this.home ? this.hosts : []) {
-      const places = host.reader.folders(this.home!).flatMap((folder) => host.reader.evidenceIn(folder));
-      for (const place of places.filter(statOf))
+    for (const host of this.home ? this.hosts : [])
+      for (const place of logPlaces(host, this.home!).filter(statOf))
         for (const file of walk(place, this.seen)) await this.addFile(file, [host]);
+  }
+
+  /** A record always makes a batch: with no logs, it still has its settings. */
+  async addRun(run: RecordedRun): Promise<void> {
+    const { host } = run;
+    if (!this.hosts.includes(host)) return;
+    this.batchOf(host, this.home);
+    for (const file of surveyFiles([run.pathOf('captures')]).values()) await this.addFile(file, [host]);
+    for (const { path, size } of surveyFiles([run.pathOf('stdout'), run.pathOf('stderr')]).values()) {
+      const readers = this.hosts.filter((other) => other === host || !other.launcher);
+      await this.addSource(Source.fromFile(path, size), readers, host.launcher!.streamFormats);
     }
   }
 
   async addPath(path: string): Promise<void> {
     const stats = path === '-' ? undefined : statOf(path);
-    if (stats?.isDirectory()) {
-      for (const file of walk(path, this.seen)) await this.addFile(file, this.hosts);
-      return;
-    }
+    if (stats?.isDirectory()) return this.addFolder(path);
     const isPipe = path === '-' || (stats !== undefined && !stats.isFile());
     const [file] = isPipe ? [] : walk(path, this.seen);
     if (!isPipe && !file) return;
@@ -58,15 +73,29 @@ export class Finder {
       );
   }
 
-  private async addFile({ path, size, error, loopsBack }: FoundFile, hosts: readonly Host[]): Promise<void> {
+  private async addFolder(folder: string): Promise<void> {
+    const files = [...walk(folder, this.seen)];
+    const records = files
+      .flatMap(({ path }) => (basename(path) === RECORD.status ? [dirname(path)] : []))
+      .filter(isRunRecord);
+    for (const file of records)
+      this.unread.push({ file, bytes: 0, status: 'skipped', reason: 'a run record; name it to have it read' });
+    for (const file of files)
+      if (!records.some((record) => file.path.startsWith(record + sep))) await this.addFile(file, this.hosts);
+  }
+
+  private async addFile(file: FoundFile, hosts: readonly Host[]): Promise<void> {
+    if (!this.isWanted(file)) return;
+    const { path, size, error, loopsBack } = file;
     const obstacle = loopsBack
       ? 'a link back to a folder that holds it'
       : /\.zip$/i.test(path)
         ? 'an archive; name it to have it read'
         : undefined;
-    const reason = error ?? hosts.map(({ reader }) => reader.skipReason?.(path)).find(Boolean) ?? obstacle;
+    const skipReason = hosts.map(({ reader }) => reader.skipReason?.(path)).find(Boolean);
+    const reason = skipReason ?? error ?? obstacle;
     const problem = reason
-      ? ({ status: error ? 'unreadable' : 'skipped', reason } as const)
+      ? ({ status: error && !skipReason ? 'unreadable' : 'skipped', reason } as const)
       : await this.addSource(Source.fromFile(path, size), hosts);
     if (problem) this.unread.push({ file: path, bytes: size, ...problem });
   }
@@ -74,6 +103,7 @@ export class Finder {
   private async addSource(
     source: Source,
     hosts: readonly Host[],
+    formats?: readonly string[],
   ): Promise<Pick<SourceReport, 'status' | 'reason'> | undefined> {
     let head: string;
     try {
@@ -84,16 +114,19 @@ export class Finder {
     if (head.trim() === '') return { status: 'skipped', reason: 'empty' };
     for (const host of hosts) {
       const format = host.reader.detect(head, source.file);
-      if (!format) continue;
+      if (!format || (formats && !formats.includes(format))) continue;
       Object.assign(source, { host: host.reader.id, format });
       if (this.isCopy(source, head)) return undefined;
-      const home = this.home ?? enclosingHome(source.file, host);
-      const batch = this.batches.find((other) => other.host === host && other.home?.folder === home?.folder);
-      if (batch) batch.sources.push(source);
-      else this.batches.push({ host, home, sources: [source] });
+      this.batchOf(host, this.home ?? enclosingHome(source.file, host)).sources.push(source);
       return undefined;
     }
     return { status: 'skipped', reason: 'not in a known log format' };
+  }
+
+  private batchOf(host: Host, home: Home | undefined): Batch {
+    let batch = this.batches.find((other) => other.host === host && other.home?.folder === home?.folder);
+    if (!batch) this.batches.push((batch = { host, home, sources: [] }));
+    return batch;
   }
 
   /** The same log under another name, or an earlier copy of it, would count everything twice. The longer one is kept. */

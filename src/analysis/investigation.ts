@@ -10,8 +10,8 @@ import type { Source } from '../sources/source.js';
 import { Zone } from '../sources/zone.js';
 import { Timeline, type TimelineOptions } from '../timeline/timeline.js';
 import { discover, type Discovery } from './discovery.js';
-import { rewriteStrings } from './masking.js';
 import type { InputOptions } from './options.js';
+import { restoreNames } from './original-names.js';
 
 export interface ReadingOptions extends TimelineOptions {
   /** Awaited between chunks, so that a slow consumer of events can hold the reading back. */
@@ -32,13 +32,13 @@ export class Investigation {
   private readonly runJudges: Map<string, GateEngine>;
   private history?: RunHistory;
 
-  private constructor(
+  constructor(
     private readonly options: InputOptions,
     readonly discovery: Discovery,
   ) {
     this.sources = discovery.batches.flatMap(({ sources }) => sources);
     this.runJudges = new Map(this.hosts.map(({ rules }) => [rules.id, new GateEngine(rules, new RunHistory([]))]));
-    this.namedZone = options.tz === undefined ? undefined : Zone.named(options.tz);
+    this.namedZone = options.tz === undefined ? discovery.run?.zone : Zone.named(options.tz);
     this.zone = this.namedZone ?? Zone.local();
   }
 
@@ -73,6 +73,8 @@ export class Investigation {
         },
       });
     }
+    for (const warning of this.discovery.run?.complete(timeline, { project, settings }) ?? [])
+      this.warnings.add(warning);
     timeline.flush();
     await reading.afterChunk?.();
     return this;
@@ -85,8 +87,9 @@ export class Investigation {
   engineFor(hostId: string): GateEngine {
     let engine = this.engines.get(hostId);
     if (!engine) {
+      const { rules } = this.hosts.find((host) => host.rules.id === hostId)!;
       engine = new GateEngine(
-        this.hosts.find(({ rules }) => rules.id === hostId)!.rules,
+        this.discovery.run?.adapt(rules) ?? rules,
         (this.history ??= new RunHistory(this.timeline.occasions)),
       );
       this.engines.set(hostId, engine);
@@ -113,16 +116,8 @@ export class Investigation {
     return this.sourceReports().filter(({ status }) => status === 'unreadable' || status === 'partly-read');
   }
 
-  /** Cites files from an archive by the archive's name, since the folder they were unpacked into will be gone. */
-  nameArchives<Result>(result: Result): Result {
-    const { unpacked } = this.discovery;
-    return unpacked.size === 0
-      ? result
-      : rewriteStrings(
-          result,
-          (text) => [...unpacked].reduce((each, [folder, archive]) => each.replaceAll(folder, archive), text),
-          new Set(),
-        );
+  restoreNames<Result>(result: Result): Result {
+    return restoreNames(result, this.discovery);
   }
 
   footing(): Footing {

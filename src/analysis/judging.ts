@@ -43,12 +43,15 @@ export function judgeQuestion(
   return judgements;
 }
 
-export function noteSettingsInUse({ notes, timeline }: Investigation): void {
+export function noteSettingsInUse({ notes, timeline, discovery: { run } }: Investigation): void {
   const unseen = new Set(timeline.configs.flatMap((config) => config.unseen));
-  if (timeline.configs.some(({ files }) => files.length > 0))
+  if (run) notes.add(`Settings are those that were copied for run ${run.record.id}.`);
+  else if (timeline.configs.some(({ files }) => files.length > 0))
     notes.add('Settings are read as they are today; a recorded run outranks them.');
   if (unseen.size > 0)
-    notes.add(`Not seen: ${[...unseen].slice(0, 4).join(', ')}. Use --home, --project or --settings to add them.`);
+    notes.add(
+      `Not seen: ${[...unseen].slice(0, 4).join(', ')}.${run ? '' : ' Use --home, --project or --settings to add them.'}`,
+    );
 }
 
 /** With no occasion, each hook gets one judgement: by the project in which it comes closest to firing. */

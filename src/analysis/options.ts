@@ -4,6 +4,8 @@ export interface InputOptions {
   paths?: string[];
   /** A home folder, the user's own or a copy of someone else's. */
   home?: string;
+  /** A record that `run` made, read in place of the home's logs: its id, the start of it, its folder, or `last`. */
+  run?: string;
   host?: string;
   /** Stands in for the project folder that the logs name. */
   project?: string;

@@ -16,7 +16,7 @@ export function redact(report: ReportResult, prompts: Set<string>, investigation
   const { discovery, sources, timeline } = investigation;
   // A conversation record is mostly the conversation, so none of it is kept.
   const conversations = new Set(
-    sources.filter(({ holdsConversation }) => holdsConversation).map(({ file }) => investigation.nameArchives(file)),
+    sources.filter(({ holdsConversation }) => holdsConversation).map(({ file }) => investigation.restoreNames(file)),
   );
   const hideExcerpts = (value: unknown): void => {
     if (typeof value !== 'object' || value === null) return;

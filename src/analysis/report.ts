@@ -57,7 +57,7 @@ export async function report(options: ReportOptions = {}): Promise<ReportResult>
     investigation.timeline.sessions.flatMap(({ turns }) => turns.flatMap(({ prompt }) => prompt ?? [])),
   );
   const swimlane = await buildSwimlane(investigation, scope, analysis, judgements, lostCalls, options);
-  const result = await maskAllSecrets(investigation.nameArchives({ ...analysis, swimlane, ledger }), options);
+  const result = await maskAllSecrets(investigation.restoreNames({ ...analysis, swimlane, ledger }), options);
   if (options.redact) redact(result, prompts, investigation);
   return result;
 }

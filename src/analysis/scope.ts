@@ -28,7 +28,7 @@ export class ScopeRequest {
   }
 
   resolve(investigation: Investigation): Scope {
-    const { zone, span, timeline } = investigation;
+    const { zone, span, timeline, discovery } = investigation;
     const date = this.date && resolveTime(this.date, zone, 0);
     const day = dayOf(date?.from ?? span?.to ?? Date.now(), zone);
     const [since, until] = [this.since, this.until].map((time) => time && resolveTime(time, zone, day));
@@ -44,10 +44,10 @@ export class ScopeRequest {
       );
     }
     const [from, to] = [
-      Math.max(date?.from ?? -Infinity, since?.from ?? -Infinity),
+      Math.max(date?.from ?? -Infinity, since?.from ?? -Infinity, discovery.run?.from ?? -Infinity),
       Math.min(date?.to ?? Infinity, until?.to ?? Infinity),
     ];
-    if (span && (from > span.to || to <= span.from))
+    if (span && !this.isEmpty && (from > span.to || to <= span.from))
       investigation.warnings.add('The logs hold nothing from the time that was asked for.');
     return new Scope(from, to, this.session === undefined ? undefined : findSession(this.session, timeline.sessions));
   }

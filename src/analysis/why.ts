@@ -34,7 +34,7 @@ export async function why(what: string, options: WhyOptions = {}): Promise<WhyRe
   const investigation = await (await Investigation.open(options)).read();
   const question = new Question(options, request.resolve(investigation));
   return maskCommonSecrets(
-    investigation.nameArchives(await answer(investigation, what, question, options, around)),
+    investigation.restoreNames(await answer(investigation, what, question, options, around)),
     options,
   );
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { type AnalyzeOptions, check, EVENT_FIELDS, InputError, type PredictionFile } from '../index.js';
-import { EXIT, readsLogs, screenOptions, withExamples, write, writeJson } from './shared.js';
+import { exitStatusOfCheck, readsLogs, screenOptions, withExamples, write, writeJson } from './shared.js';
 
 const FORMS = ['whenever', 'unless', 'expect', 'never', 'count', 'verdict'] as const;
 
@@ -45,12 +45,7 @@ export function addCheck(program: Command): void {
       if (flags.json) await writeJson(result);
       else if (flags.format === 'junit') await write((await import('../reports/junit.js')).renderJunit(result));
       else await write((await import('../reports/terminal/check.js')).renderCheck(result, screenOptions()));
-      const results = result.predictions.map((prediction) => prediction.result);
-      process.exitCode = results.includes('refuted')
-        ? EXIT.finding
-        : results.every((each) => each === 'held')
-          ? EXIT.answered
-          : EXIT.notEnoughEvidence;
+      process.exitCode = exitStatusOfCheck(result);
     });
   withExamples(
     command,

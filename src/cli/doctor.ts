@@ -1,12 +1,13 @@
 import type { Command } from 'commander';
 import { doctor, type DoctorOptions } from '../index.js';
-import { EXIT, screenOptions, withExamples, write, writeJson } from './shared.js';
+import { EXIT, RUN_OPTION, screenOptions, withExamples, write, writeJson } from './shared.js';
 
 export function addDoctor(program: Command): void {
   const command = program
     .command('doctor')
     .description('find faults in settings and scripts before a run')
     .option('--home <dir>', "a home folder, your own or a copy of someone else's")
+    .option(RUN_OPTION, 'the settings as they were copied for this run: its id, or "last"')
     .option('--host <name>', 'check only this host')
     .option('--project <dir>', 'the project folder (default: the working folder)')
     .option('--settings <file>', "a file that stands in for the user's settings")

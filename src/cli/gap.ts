@@ -1,22 +1,24 @@
 import type { Command } from 'commander';
 import { gap } from '../index.js';
-import { EXIT, screenOptions, withExamples, write, writeJson } from './shared.js';
+import { EXIT, RUN_OPTION, screenOptions, withExamples, write, writeJson } from './shared.js';
 
 export function addGap(program: Command): void {
   const command = program
     .command('gap')
     .description('find the MCP tool calls that never left the client')
     .argument('<frames>', 'a frame log, as tap writes it')
-    .argument('<client-output>', "the client's JSON output for the same run")
+    .argument('[client-output]', "the client's JSON output for the same run")
     .argument('[stderr]', "the client's standard error, which holds Gemini CLI's reasons")
+    .option(RUN_OPTION, "take the client's output and standard error from this record")
+    .option('--home <dir>', 'the home folder that holds the record')
     .option('--show-secrets', 'do not mask keys, tokens and passwords')
     .option('--json', 'print one JSON document')
     .action(
       async (
         frames: string,
-        report: string,
+        report: string | undefined,
         stderr: string | undefined,
-        options: { json?: boolean; showSecrets?: boolean },
+        options: { json?: boolean; showSecrets?: boolean; run?: string; home?: string },
       ) => {
         const result = await gap({ ...options, frames, report, stderr });
         if (options.json) await writeJson(result);
@@ -24,5 +26,5 @@ export function addGap(program: Command): void {
         process.exitCode = result.gap === null ? EXIT.notEnoughEvidence : result.gap > 0 ? EXIT.finding : EXIT.answered;
       },
     );
-  withExamples(command, 'gap frames.jsonl client.json stderr.txt');
+  withExamples(command, 'gap frames.jsonl client.json stderr.txt', 'gap frames.jsonl --run last');
 }

@@ -1,10 +1,10 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../index.js';
 import { describeError, errorCode } from '../model/errors.js';
 import { didYouMean } from '../model/suggest.js';
 import { plain } from '../reports/plain-text.js';
+import { ownVersion } from '../sources/own-files.js';
 import { addAnalyze } from './analyze.js';
 import { addCheck } from './check.js';
 import { addDemo } from './demo.js';
@@ -13,16 +13,18 @@ import { addGap } from './gap.js';
 import { progress } from './progress.js';
 import { addReport } from './report.js';
 import { addRules } from './rules.js';
+import { addRun } from './run.js';
+import { addRuns } from './runs.js';
 import { EXIT, withExamples } from './shared.js';
+import { exitOnSignals } from './signals.js';
 import { addTap } from './tap.js';
 import { addTimeline } from './timeline.js';
 import { addTrials } from './trials.js';
 import { addWhy } from './why.js';
 
-const { version } = createRequire(import.meta.url)('hookwhy/package.json') as { version: string };
 const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
-  .version(version)
+  .version(ownVersion())
   .exitOverride();
 for (const add of [
   addAnalyze,
@@ -32,6 +34,8 @@ for (const add of [
   addReport,
   addDoctor,
   addRules,
+  addRun,
+  addRuns,
   addTap,
   addGap,
   addTrials,
@@ -44,19 +48,7 @@ withExamples(
   'why notify --around 14:30',
 );
 
-process.stdout.on('error', (error) => {
-  // The reader has seen enough, as with `| head`.
-  if (errorCode(error) === 'EPIPE') process.exit();
-  process.stderr.write(`hookwhy: cannot write the output: ${describeError(error)}\n`);
-  process.exit(EXIT.badInput);
-});
-
-// Exiting, rather than dying of the signal, lets temporary files be removed.
-for (const [signal, status] of [
-  ['SIGINT', 130],
-  ['SIGTERM', 143],
-] as const)
-  process.on(signal, () => process.exit(status));
+exitOnSignals();
 process.on('exit', () => progress.clear());
 
 try {

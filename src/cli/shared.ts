@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { existsSync, realpathSync, writeFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { type Footing, InputError } from '../index.js';
+import { type CheckResult, type Footing, InputError } from '../index.js';
 import { describeError, errorCode } from '../model/errors.js';
 import { plain, toJson } from '../reports/plain-text.js';
 import type { ScreenOptions } from '../reports/terminal/screen.js';
 import { progress } from './progress.js';
 
-export const EXIT = { answered: 0, finding: 1, badInput: 2, notEnoughEvidence: 3 } as const;
+export const EXIT = { answered: 0, finding: 1, badInput: 2, notEnoughEvidence: 3, cancelled: 130 } as const;
+export const RUN_OPTION = '--run <id>';
 
 /** Adds the paths and options of every command that reads logs. */
 export function readsLogs(command: Command): Command {
@@ -16,6 +17,7 @@ export function readsLogs(command: Command): Command {
     .argument('[paths...]', 'log files or folders; - is standard input (default: your home folder)')
     .optionsGroup('What to read:')
     .option('--home <dir>', "a home folder, your own or a copy of someone else's")
+    .option(RUN_OPTION, 'a record that run has made: its id, or "last"')
     .option('--host <name>', 'read only this host')
     .option('--project <dir>', 'the project folder, if it is not where the logs say')
     .option('--settings <file>', "a file that stands in for the user's settings")
@@ -28,6 +30,11 @@ export function readsLogs(command: Command): Command {
     .option('--session <id>', 'one session: its id, the start of its id, or "last"')
     .optionsGroup('Options:')
     .option('--show-secrets', 'do not mask keys, tokens and passwords');
+}
+
+export function exitStatusOfCheck({ predictions }: CheckResult): number {
+  if (predictions.some(({ result }) => result === 'refuted')) return EXIT.finding;
+  return predictions.every(({ result }) => result === 'held') ? EXIT.answered : EXIT.notEnoughEvidence;
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { describeError, errorCode } from '../model/errors.js';
 import { plain } from '../reports/plain-text.js';
 import { withExamples } from './shared.js';
+import { stopExitingOnSignals } from './signals.js';
 
 export function addTap(program: Command): void {
   const command = program
@@ -15,7 +16,7 @@ export function addTap(program: Command): void {
     .action(async (server: string[], { log, results }: { log: string; results: boolean }) => {
       const { tap } = await import('../capture/tap.js');
       // From here on, signals and a closed output are the server's to react to.
-      process.removeAllListeners('SIGINT').removeAllListeners('SIGTERM').stdout.removeAllListeners('error');
+      stopExitingOnSignals();
       const ending = await tap({ log, command: server, keepsResults: results, version: program.version()! }).catch(
         (error: unknown) => {
           process.stderr.write(`hookwhy tap: cannot start ${plain(server[0]!)}: ${describeError(error)}\n`);

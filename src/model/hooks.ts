@@ -49,4 +49,6 @@ export interface Config {
   faults: Fact[];
   /** Logged changes to the settings, in time order; `values.file` is the local file, when known. */
   changes: Fact[];
+  /** The record of a run, if it shows that the host started with just these settings and kept them to its end. */
+  vouchedBy?: Place;
 }

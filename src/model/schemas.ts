@@ -344,3 +344,4 @@ export type RulesResult = z.infer<typeof rulesSchema>;
 export type Subagent = z.infer<typeof subagentSchema>;
 
 export { gapSchema, trialsSchema } from './mcp-schemas.js';
+export { runSchema, runsSchema } from './run-schemas.js';

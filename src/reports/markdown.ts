@@ -10,22 +10,12 @@ import {
   gapBefore,
   trimExcerpt,
 } from './phrases.js';
+import { table, text } from './markdown-text.js';
 import { plain } from './plain-text.js';
-
-/** Text that no Markdown reader takes for markup, a table border, a link or a mention. */
-function text(raw: string): string {
-  return plain(raw)
-    .replace(/[\\`*_[\]|~$#!]|^[-+=]|(?<=^\d+)[.)]/g, '\\$&')
-    .replace(/[<>&@]|:(?=\/\/)|(?<=www)\./g, (character) => `&#${character.charCodeAt(0)};`);
-}
 
 /** A quoted Mermaid label. All but the plainest characters become Mermaid's own entities. */
 function label(raw: string): string {
   return `"${plain(raw).replace(/[^\p{L}\p{N} .,:+'/-]/gu, (character) => `#${character.codePointAt(0)};`)}"`;
-}
-
-function table(head: string[], rows: string[][]): string {
-  return [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
 }
 
 const briefPlace = ({ file, line }: Evidence): string =>

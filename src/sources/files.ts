@@ -3,7 +3,21 @@ import { join } from 'node:path';
 import { describeError, errorCode } from '../model/errors.js';
 import { inMegabytes, MAX_SETTINGS_BYTES } from './limits.js';
 
+let looked: Set<string> | undefined;
+
+/** The paths that a synchronous task looks at through this module, whether or not they exist. */
+export function pathsLookedAtBy(task: () => unknown): string[] {
+  const paths = (looked = new Set<string>());
+  try {
+    task();
+  } finally {
+    looked = undefined;
+  }
+  return [...paths];
+}
+
 export function statOf(path: string): Stats | undefined {
+  looked?.add(path);
   try {
     return statSync(path);
   } catch {
@@ -17,6 +31,7 @@ export function isFolder(path: string): boolean {
 
 /** The entries of a folder as sorted paths; none if it cannot be listed. */
 export function listFolder(folder: string): string[] {
+  looked?.add(folder);
   try {
     return readdirSync(folder)
       .sort()
@@ -30,6 +45,7 @@ export type TextFile = { text: string; error?: undefined } | { text?: undefined;
 
 /** A small file such as settings, with any byte-order mark left in; undefined if there is no such file. */
 export function readTextFile(path: string): TextFile | undefined {
+  looked?.add(path);
   try {
     const stats = statSync(path);
     if (!stats.isFile()) return { error: 'it is not a file' };
@@ -44,6 +60,8 @@ export function readTextFile(path: string): TextFile | undefined {
 export interface FoundFile {
   path: string;
   size: number;
+  modifiedAt?: number;
+  inode?: number;
   /** Why it cannot be read. */
   error?: string;
   /** It is a link to a folder that holds it. */
@@ -58,10 +76,21 @@ export function* walk(path: string, seen: Set<string>, ancestors: string[] = [])
     if (seen.has(real)) return;
     seen.add(real);
     const stats = statSync(path);
-    if (stats.isFile()) yield { path, size: stats.size };
+    if (stats.isFile()) yield { path, size: stats.size, modifiedAt: stats.mtimeMs, inode: stats.ino };
     else if (stats.isDirectory())
       for (const name of readdirSync(path).sort()) yield* walk(join(path, name), seen, [...ancestors, real]);
   } catch (error) {
     yield { path, size: 0, error: describeError(error) };
   }
+}
+
+/** The files at or under some places, by path. */
+export function surveyFiles(places: string[]): Map<string, FoundFile> {
+  const seen = new Set<string>();
+  const files = places.filter(statOf).flatMap((place) => [...walk(place, seen)]);
+  return new Map(files.map((file) => [file.path, file]));
+}
+
+export function isUnchanged(before: FoundFile | undefined, now: FoundFile): boolean {
+  return before?.size === now.size && before.modifiedAt === now.modifiedAt && before.inode === now.inode;
 }

@@ -5,3 +5,7 @@ import { join } from 'node:path';
 export function ownFile(path: string): string {
   return join(createRequire(import.meta.url).resolve('hookwhy/package.json'), '..', path);
 }
+
+export function ownVersion(): string {
+  return (createRequire(import.meta.url)('hookwhy/package.json') as { version: string }).version;
+}

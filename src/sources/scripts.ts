@@ -54,7 +54,7 @@ function locate(word: string, isInterpreted: boolean, { home, project, folders }
   if (/^(?:[/~]|[a-z]:[\\/])/i.test(word)) {
     const path = home.locate(word);
     // A copy of a home is often partial, so a file counts as missing only if its folder came along.
-    return path && (home.isOwn || isFolder(join(path, '..'))) ? path : undefined;
+    return path && (home.isWhole || isFolder(join(path, '..'))) ? path : undefined;
   }
   return (isInterpreted || word.includes('/')) && project ? join(project, word) : undefined;
 }

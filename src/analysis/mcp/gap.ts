@@ -10,6 +10,7 @@ import { compare } from '../../rules/mcp/gap.js';
 import { statOf } from '../../sources/files.js';
 import { Source } from '../../sources/source.js';
 import { spool } from '../../sources/stdin.js';
+import { openRun } from '../discovery.js';
 import { addExcerpts } from '../excerpts.js';
 import { toIso } from '../investigation.js';
 import { maskCommonSecrets } from '../masking.js';
@@ -19,10 +20,13 @@ import { countTokens } from './tokens.js';
 export interface GapOptions {
   /** A frame log, as `tap` writes it. */
   frames: string;
-  /** The client's standard output for the same run. */
-  report: string;
+  /** The client's standard output for the same run. It is needed unless `run` is given. */
+  report?: string;
   /** Its standard error, which for Gemini CLI holds the reasons. */
   stderr?: string;
+  /** A record of `run`, whose streams stand in for both, and the home that holds it. */
+  run?: string;
+  home?: string;
   showSecrets?: boolean;
 }
 
@@ -43,9 +47,17 @@ async function open(path: string, isFrameLog: boolean): Promise<Source> {
 }
 
 /** @internal */
-export async function readRun(options: GapOptions): Promise<{ wire: Wire; report?: ClientReport; sources: Source[] }> {
-  const sources = [await open(options.frames, true), await open(options.report, false)];
-  if (options.stderr !== undefined) sources.push(await open(options.stderr, false));
+export async function readTrial(
+  options: GapOptions,
+): Promise<{ wire: Wire; report?: ClientReport; sources: Source[] }> {
+  const run = options.run === undefined ? undefined : await openRun(options.run, options.home);
+  if (run?.record.isInteractive)
+    throw new InputError(`--run: ${run.record.id} was interactive, so its output was not kept.`);
+  const { report: outputPath = run?.pathOf('stdout'), stderr: stderrPath = run?.pathOf('stderr') } = options;
+  if (outputPath === undefined)
+    throw new InputError("name the client's output after the frame log, or a record with --run.");
+  const sources = [await open(options.frames, true), await open(outputPath, false)];
+  if (stderrPath !== undefined) sources.push(await open(stderrPath, false));
   const [frames, output, stderr] = sources;
   const report = await readClientReport(output!);
   if (report && stderr) await addComplaints(report, stderr);
@@ -54,7 +66,7 @@ export async function readRun(options: GapOptions): Promise<{ wire: Wire; report
 
 /** Compares what an MCP client says it called with what crossed the pipe. */
 export async function gap(options: GapOptions): Promise<GapResult> {
-  const { wire, report, sources } = await readRun(options);
+  const { wire, report, sources } = await readTrial(options);
   const result = describeGap(wire, report);
   await addExcerpts([...result.evidence, ...result.losses.flatMap(({ evidence }) => evidence)], sources);
   return maskCommonSecrets(result, options);

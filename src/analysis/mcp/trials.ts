@@ -7,7 +7,7 @@ import { bucketOf, soundsLikeRefusal } from '../../rules/mcp/buckets.js';
 import { isFolder, statOf } from '../../sources/files.js';
 import { asObject, parseJson } from '../../sources/json-lines.js';
 import { readUserText } from '../../sources/user-text.js';
-import { describeGap, readRun } from './gap.js';
+import { describeGap, readTrial } from './gap.js';
 
 const rowSchema = z.object({
   suite_version: z.union([z.string(), z.number()]).nullish(),
@@ -100,7 +100,7 @@ async function judge(row: Row, manifest: string): Promise<Trial> {
       basis: 'manifest',
     };
   }
-  const { wire, report } = await readRun({ frames, report: output });
+  const { wire, report } = await readTrial({ frames, report: output });
   const found = describeGap(wire, report);
   const calls = wire.launches.flatMap((launch) => launch.calls).length;
   const hasError = report?.hasError ?? true;

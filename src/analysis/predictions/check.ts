@@ -50,7 +50,7 @@ export async function check(input: string | PredictionFile, options: AnalyzeOpti
     investigation.sources,
   );
   const { schemaVersion, ...footing } = investigation.footing();
-  return maskAllSecrets(investigation.nameArchives({ schemaVersion, predictions: results, ...footing }), options);
+  return maskAllSecrets(investigation.restoreNames({ schemaVersion, predictions: results, ...footing }), options);
 }
 
 function attempt(

@@ -54,6 +54,7 @@ export const claudeCodeReader: HostReader = {
   folders: (home) => [configFolder(home)],
   evidenceIn: (folder) => ['projects', 'debug'].map((name) => join(folder, name)),
   skipReason(path) {
+    if (/[\\/](?:debug|captures)[\\/]latest$/.test(path)) return 'a link to the latest debug log';
     if (/[\\/]subagents[\\/].*\.meta\.json$/.test(path))
       return "a subagent's details, which are read with its transcript";
     if (!/[\\/]\.claude[\\/]projects[\\/]/.test(path)) return undefined;

@@ -28,7 +28,7 @@ export function repositoryRoot(project: string, home: Home | undefined): string 
   // A copy of a home often comes without .git, so the file gets the benefit of the doubt.
   return (
     root ??
-    (home?.isOwn ? undefined : parents.find((folder) => statOf(join(folder, FOLDER_NAME, 'settings.local.json'))))
+    (home?.isWhole ? undefined : parents.find((folder) => statOf(join(folder, FOLDER_NAME, 'settings.local.json'))))
   );
 }
 

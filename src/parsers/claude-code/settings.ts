@@ -84,7 +84,8 @@ class ProjectSettings {
         if (folder) this.readScope('local', join(folder, FOLDER_NAME, 'settings.local.json'));
     } else unseen.push('the project settings');
     const managed = MANAGED_FILES[process.platform];
-    if (managed && home?.isOwn) this.readScope('managed', managed);
+    const located = managed && home?.locate(managed);
+    if (located) this.readScope('managed', located);
   }
 
   private readScope(scope: string, file: string): void {

@@ -44,7 +44,7 @@ export function findPlugins(root: string, home: Home): Plugin[] {
   }
   return [...found].map(([id, folder]) => ({
     id,
-    folder: home.isOwn || readManifest(folder, 'plugin.json') ? folder : undefined,
+    folder: home.isWhole || readManifest(folder, 'plugin.json') ? folder : undefined,
     tables: readTables(folder),
   }));
 }

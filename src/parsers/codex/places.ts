@@ -45,7 +45,7 @@ export class Places {
     const chain = [this.start];
     for (let folder = this.start; !statOf(join(folder, '.git')); chain.unshift(folder)) {
       const parent = join(folder, '..');
-      const isTop = resolve(folder) === dirname(resolve(folder));
+      const isTop = resolve(folder) === dirname(resolve(folder)) || isSamePath(folder, home?.top);
       if (isTop || isSamePath(folder, home?.folder)) return this.withoutRepository(chain, !isTop);
       folder = parent;
     }
@@ -54,7 +54,7 @@ export class Places {
 
   /** With no repository the start is the root, but a copy of a home seldom brings `.git` along. */
   private withoutRepository(chain: string[], isInHome: boolean): string[] {
-    const mayBeCopied = isInHome && !this.search.home?.isOwn;
+    const mayBeCopied = isInHome && !this.search.home?.isWhole;
     const root = chain.findIndex((folder, index) => index > 0 && isFolder(join(folder, FOLDER_NAME)));
     return mayBeCopied && root > 0 ? chain.slice(root) : chain.slice(-1);
   }

@@ -87,7 +87,7 @@ export class Settings {
       override !== undefined && isToml(override) === isToml(name) ? override : folder && join(folder, name);
     const [json, toml] = ['hooks.json', 'config.toml'].map((name) => readSettings(pathOf(name)));
     if (toml) this.user = home && toml.fault?.kind !== 'file-unreadable' ? toml : undefined;
-    else if (home?.isOwn) this.user = { file: pathOf('config.toml')!, root: NO_ENTRY };
+    else if (home?.isWhole) this.user = { file: pathOf('config.toml')!, root: NO_ENTRY };
     else config.unseen.push('the user config.toml');
     for (const plugin of child(toml?.root, 'plugins')?.children ?? [])
       if (child(plugin, 'enabled')?.value !== false) config.unseen.push(`the plugin ${plugin.key}`);

@@ -32,7 +32,7 @@ export class Projects {
   get only(): string | undefined {
     const { home } = this.context;
     if (!home) return undefined;
-    const copied = home.isOwn
+    const copied = home.isWhole
       ? []
       : listFolder(home.folder).filter((folder) => statOf(join(folder, '.gemini', 'settings.json')));
     const lists = [

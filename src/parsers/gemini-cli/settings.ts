@@ -57,8 +57,7 @@ class ProjectSettings {
 
   readScopes(): void {
     const { config } = this.builder;
-    const system = (name: string): string | undefined =>
-      this.search.home?.isOwn ? join(SYSTEM_FOLDER, name) : undefined;
+    const system = (name: string): string | undefined => this.search.home?.locate(`${SYSTEM_FOLDER}/${name}`);
     if (!this.userFile) config.unseen.push('the user settings');
     if (!this.projectFile) config.unseen.push('the project settings');
     const files = [

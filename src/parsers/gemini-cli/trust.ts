@@ -34,7 +34,7 @@ export class Trust {
   /** Why the folder is not trusted today, if the files say so. */
   distrust(project: Folder): Fact | undefined {
     const { rules, home } = this;
-    if (rules?.fault || (!rules && !home.isOwn) || home.variable('GEMINI_CLI_TRUST_WORKSPACE') === 'true')
+    if (rules?.fault || (!rules && !home.isWhole) || home.variable('GEMINI_CLI_TRUST_WORKSPACE') === 'true')
       return undefined;
     if (project.logged === undefined && project.local === undefined) return undefined;
     const file = join(this.root, 'trustedFolders.json');
@@ -47,7 +47,7 @@ export class Trust {
         : undefined;
     // With no rule, hooks seen at a start mean that the user overrides trust. Rules cannot name a folder outside a copy.
     const isComparable =
-      project.logged !== undefined || home.isOwn || isWithin(resolve(project.local!), resolve(home.folder));
+      project.logged !== undefined || home.isWhole || isWithin(resolve(project.local!), resolve(home.folder));
     if (this.seenHooks(project) || !isComparable) return undefined;
     return factAt(rules ? { file } : { file: this.root }, 'folder-untrusted', {
       why: 'no rule in trustedFolders.json covers the project',

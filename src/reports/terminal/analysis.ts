@@ -7,7 +7,7 @@ import { plain } from '../plain-text.js';
 import { writeFooting, writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions, type Tone } from './screen.js';
 
-export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): string {
+export function renderAnalysis(result: AnalysisResult, options: ScreenOptions, run?: string): string {
   const screen = new Screen(options);
   const clock = new Clock(result);
   writeWarnings(screen, result);
@@ -24,7 +24,8 @@ export function renderAnalysis(result: AnalysisResult, options: ScreenOptions): 
   const first = incidents.find(({ hook }) => hook && /^[\w.-]+$/.test(hook.name))?.hook;
   if (first) {
     screen.raw();
-    screen.paragraph(`For gates and evidence, put "why ${first.name}" in place of "analyze".`, '', 'dim');
+    const how = run ? `: hookwhy why ${first.name} --run ${run}` : `, put "why ${first.name}" in place of "analyze".`;
+    screen.paragraph(`For gates and evidence${how}`, '', 'dim');
   }
   writeFooting(screen, result, clock);
   return screen.toString();

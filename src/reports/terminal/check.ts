@@ -17,8 +17,21 @@ const seconds = (ms: number): string => `${(ms / 1000).toFixed(3)} s`;
 
 export function renderCheck(result: CheckResult, options: ScreenOptions): string {
   const screen = new Screen(options);
-  const clock = new Clock(result);
   writeWarnings(screen, result);
+  writePredictions(screen, result);
+  writeFooting(screen, result, new Clock(result));
+  return screen.toString();
+}
+
+/** For after an analysis of the same evidence, which has given the warnings and the footing. */
+export function renderPredictionResults(result: CheckResult, options: ScreenOptions): string {
+  const screen = new Screen(options);
+  writePredictions(screen, result);
+  return screen.toString();
+}
+
+function writePredictions(screen: Screen, result: CheckResult): void {
+  const clock = new Clock(result);
   for (const {
     claim,
     result: outcome,
@@ -67,6 +80,4 @@ export function renderCheck(result: CheckResult, options: ScreenOptions): string
       );
     screen.raw();
   }
-  writeFooting(screen, result, clock);
-  return screen.toString();
 }

@@ -14,7 +14,8 @@ export const claudeCodeRules: HostRules = {
   verifiedOn: ['2.1.358'],
   events: EVENTS,
   matches,
-  captureAdvice: 'Launch the host with --debug, which writes every run to ~/.claude/debug/SESSION.txt.',
+  captureAdvice:
+    'Capture the next run with "hookwhy run -- claude …", or launch the host with --debug, which logs every run.',
   components: {
     config: 'Settings and plugin loader',
     enabled: 'Switches, launch flags and folder trust',

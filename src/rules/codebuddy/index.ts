@@ -15,7 +15,8 @@ export const codebuddyRules: HostRules = {
   verifiedOn: ['2.117.0'],
   events: EVENTS,
   matches,
-  captureAdvice: 'Run the host with --debug, which writes each dispatch to debug/SESSION.txt.',
+  captureAdvice:
+    'Capture the next run with "hookwhy run -- codebuddy …", or launch the host with --debug, which logs each dispatch.',
   components: {
     config: 'SettingsManager and plugin loader',
     enabled: 'Setting sources and plugin switches',

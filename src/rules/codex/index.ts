@@ -20,7 +20,7 @@ export const codexRules: HostRules = {
   events: EVENTS,
   matches,
   captureAdvice:
-    'Codex keeps no record of runs. Run "codex exec … 2>exec.log" without --json, or save the stdout of "codex app-server", which also gives reasons and child threads. Then name that file.',
+    'Codex keeps no record of runs. Capture one with "hookwhy run -- codex exec …", without --json. The saved stdout of "codex app-server" also gives reasons and child threads.',
   components: {
     config: 'Config layers and hook discovery',
     enabled: 'Feature switch, project trust and hook review',

@@ -88,6 +88,12 @@ export const SILENCE_RULES = [
         : undefined;
     },
   }),
+  defineRule('common/silent-in-run', {
+    cause: 'unexplained',
+    message: 'it was in the settings when this run began and every gate was open, but the host did not start it',
+    remedy: 'This is a host bug, or a rule that hookwhy lacks. Please report it with the cited lines.',
+    silence: ({ config: { vouchedBy } }) => vouchedBy && { evidence: [vouchedBy] },
+  }),
   defineRule('common/not-known-loaded', {
     unknown: 'config',
     message:

@@ -15,7 +15,7 @@ export const geminiCliRules: HostRules = {
   events: EVENTS,
   matches,
   captureAdvice:
-    'Start Gemini CLI with GEMINI_DEBUG_LOG_FILE=debug.log and pass that file to hookwhy. For exit codes and output, also set "telemetry": {"enabled": true, "target": "local", "outfile": "telemetry.log"}.',
+    'Capture the next run with "hookwhy run -- gemini …", or start the host with GEMINI_DEBUG_LOG_FILE=debug.log and name that file.',
   components: {
     config: 'Settings loader and hook registry',
     enabled: 'Folder trust and hooksConfig',

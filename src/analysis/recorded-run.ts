@@ -1,0 +1,107 @@
+import { join, relative } from 'node:path';
+import { type Host, HOSTS } from '../hosts.js';
+import { InputError } from '../model/errors.js';
+import type { RunRecord } from '../model/run-schemas.js';
+import { count, joinWithAnd } from '../model/wording.js';
+import { findOption } from '../parsers/common/launch.js';
+import type { SettingsSearch } from '../parsers/common/reader.js';
+import type { HostRules } from '../rules/rule.js';
+import type { Home, RecordedHome } from '../sources/home.js';
+import { homeOfRun, RECORD, runsFolder } from '../sources/run-layout.js';
+import { findRun } from '../sources/run-records.js';
+import { Zone } from '../sources/zone.js';
+import type { Timeline } from '../timeline/timeline.js';
+
+const NO_MORE_TO_CAPTURE =
+  'This run was captured with all that its flags let the host record. Have the hook append a line to a file of its own, and look there.';
+
+const STATE_WARNINGS: Partial<Record<RunRecord['state'], string>> = {
+  running: 'This run is still going, so the answer may change.',
+  timeout: 'This run was ended at its time limit, together with any hook that was at work.',
+  cancelled: 'This run was cancelled, together with any hook that was at work.',
+  interrupted: "This run's recorder died, so the record may stop before the host did.",
+};
+
+/** A record of `run` as evidence: its files, and what its status adds to them. */
+export class RecordedRun {
+  readonly record: RunRecord;
+  readonly home: RecordedHome;
+  readonly host: Host;
+  private readonly flag: string | undefined;
+
+  constructor(typed: string, home: Home) {
+    const record = (this.record = findRun(typed, runsFolder(home)));
+    const host = HOSTS.find(({ reader }) => reader.id === record.host);
+    if (!host) throw new InputError(`${record.folder} is a run of "${record.host}", which this hookwhy does not know.`);
+    this.host = host;
+    this.home = homeOfRun(record);
+    this.flag = findOption(record.command.slice(1), host.launcher!.settingsFlags);
+  }
+
+  /** A resumed session brings its earlier turns, which are context and not part of the run. */
+  get from(): number {
+    return Date.parse(this.record.startedAt);
+  }
+
+  get project(): string | undefined {
+    return this.home.locate(this.record.cwd);
+  }
+
+  get zone(): Zone | undefined {
+    try {
+      return this.record.zone === null ? undefined : Zone.named(this.record.zone, 'files');
+    } catch {
+      return undefined;
+    }
+  }
+
+  pathOf(part: keyof typeof RECORD): string {
+    return join(this.record.folder, RECORD[part]);
+  }
+
+  /** Advice to capture a run is of no use to someone who just has. */
+  adapt(rules: HostRules): HostRules {
+    return { ...rules, captureAdvice: NO_MORE_TO_CAPTURE };
+  }
+
+  /** Adds what the status knows to the timeline, and returns the warnings that go with it. */
+  complete(timeline: Timeline, search: SettingsSearch): string[] {
+    const { record, host, flag } = this;
+    const { state, signal, exitCode, changedSettings } = record;
+    const isOwn = ({ host: id }: { host: string }): boolean => id === record.host;
+    // A host that wrote no log may have stopped at its settings.
+    if (!timeline.configs.some(isOwn))
+      timeline.configs.push(
+        ...host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project }),
+      );
+    const hasRunItsCourse = (state === 'success' || state === 'failed') && signal === null;
+    const isAsCopied = !flag && changedSettings.length === 0 && !search.project && !search.settings;
+    for (const config of timeline.configs.filter(isOwn)) {
+      if (flag) config.unseen.push(`what ${flag} sets`);
+      if (hasRunItsCourse && isAsCopied && config.project === record.cwd)
+        config.vouchedBy = { file: this.pathOf('status') };
+    }
+    for (const process of timeline.processes)
+      if (isOwn(process) && process.last.at >= this.from) process.version ??= record.hostVersion ?? undefined;
+
+    const sessions = timeline.sessions.filter(
+      (session) => isOwn(session) && !session.parent && session.last.at >= this.from,
+    );
+    const changed = changedSettings.map((path) => (path.startsWith(record.cwd) ? relative(record.cwd, path) : path));
+    return [
+      STATE_WARNINGS[state],
+      state === 'failed' && `The host ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`}.`,
+      sessions.length === 0 && state !== 'running' && 'The host logged no session in this run.',
+      sessions.length > 1 &&
+        !host.launcher!.sessionIds &&
+        `The record holds ${count(sessions.length, 'session')}. Any that ran in this folder at the time is among them; choose one with --session.`,
+      changed.length > 0 && `${joinWithAnd(changed)} changed during the run. The record has the state at its start.`,
+      ...(['stdout', 'stderr'] as const).map(
+        (name) =>
+          record[name].kept < record[name].bytes &&
+          `Only ${record[name].kept} of the ${record[name].bytes} bytes of ${name} were kept.`,
+      ),
+      ...record.warnings,
+    ].filter((warning) => typeof warning === 'string');
+  }
+}

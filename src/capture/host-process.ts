@@ -1,0 +1,99 @@
+import { once } from 'node:events';
+import type { Readable } from 'node:stream';
+import { setTimeout as sleep } from 'node:timers/promises';
+import spawn from 'cross-spawn';
+import { describeError, InputError } from '../model/errors.js';
+import { ownFile } from '../sources/own-files.js';
+import { endTree, RUN_VARIABLE } from './process-tree.js';
+import type { RecordWriter, StreamName } from './record-writer.js';
+
+/** A hook that outlives the host keeps its pipes open, so their end is waited for only this long. */
+const DRAIN_MS = 1000;
+
+export interface Supervision {
+  /** Text for the host's standard input. Without it, `sharesInput` gives the host this process's own. */
+  input?: string;
+  sharesInput?: boolean;
+  /** Reading waits for a returned promise. */
+  onOutput?: (stream: StreamName, chunk: Uint8Array) => void | Promise<void>;
+  signal?: AbortSignal;
+}
+
+export interface Ending {
+  state: 'success' | 'failed' | 'timeout' | 'cancelled';
+  exitCode: number | null;
+  signal: string | null;
+}
+
+/** Runs the host to its end. It stays in this process's group, so that it and its hooks keep their terminal. */
+export async function superviseHost(
+  [program, ...args]: string[],
+  record: RecordWriter,
+  { input, sharesInput, onOutput, signal }: Supervision,
+): Promise<Ending> {
+  const { id, cwd, added, isInteractive, limits } = record.status;
+  const stdin = input !== undefined ? 'pipe' : sharesInput ? 'inherit' : 'ignore';
+  const host = spawn(program!, args, {
+    cwd,
+    env: { ...process.env, ...added.env, [RUN_VARIABLE]: id },
+    stdio: isInteractive ? 'inherit' : [stdin, 'pipe', 'pipe'],
+  });
+  const exited = once(host, 'exit') as Promise<[number | null, string | null]>;
+  const cannotStart = (error: unknown): never => {
+    throw new InputError(`cannot start ${program}: ${describeError(error)}`);
+  };
+  if (host.pid === undefined) await exited.catch(cannotStart);
+  const watchdog = spawn(process.execPath, [ownFile('dist/capture/watchdog.js'), String(host.pid), id], {
+    detached: true,
+    windowsHide: true,
+    stdio: ['pipe', 'ignore', 'ignore'],
+  }).on('error', (error) =>
+    record.warn(`Nothing would have ended the host if the recorder died: ${describeError(error)}.`),
+  );
+  record.update({ hostPid: host.pid });
+  record.note('spawned', { pid: host.pid });
+  // A host need not read its input.
+  host.stdin?.on('error', () => undefined).end(input);
+
+  let delivering = 0;
+  const relay = async (name: StreamName, stream: Readable | null): Promise<void> => {
+    for await (const chunk of (stream ?? []) as AsyncIterable<Buffer>) {
+      record.keep(name, chunk);
+      delivering++;
+      try {
+        await onOutput?.(name, chunk);
+      } finally {
+        delivering--;
+      }
+    }
+  };
+  const relayed = Promise.allSettled([relay('stdout', host.stdout), relay('stderr', host.stderr)]);
+
+  let stop: { state: Ending['state']; done: Promise<void> } | undefined;
+  const end = (state: Ending['state']): void => {
+    if (stop) return;
+    record.note('stopping', { reason: state });
+    stop = { state, done: endTree(host.pid!, id) };
+  };
+  const cancel = (): void => end('cancelled');
+  const timer = setTimeout(end, limits.timeoutMs, 'timeout');
+  signal?.addEventListener('abort', cancel);
+  try {
+    const [exitCode, killedBy] = await exited.catch(cannotStart);
+    clearTimeout(timer);
+    record.note('exited', { exitCode, signal: killedBy });
+    // Ctrl-C reaches the host too, which may be gone before this process hears of it.
+    await sleep(50);
+    signal?.removeEventListener('abort', cancel);
+    await stop?.done;
+    const isDrained = (): Promise<boolean> =>
+      Promise.race([relayed.then(() => true), sleep(DRAIN_MS, false, { ref: false })]);
+    while (!(await isDrained()) && delivering > 0 && !stop && !signal?.aborted);
+    return { state: stop?.state ?? (exitCode === 0 ? 'success' : 'failed'), exitCode, signal: killedBy };
+  } finally {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', cancel);
+    watchdog.kill('SIGKILL');
+    for (const stream of [host.stdout, host.stderr]) stream?.destroy();
+  }
+}

@@ -1,0 +1,116 @@
+import { createWriteStream, mkdirSync, renameSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import { logPlaces } from '../analysis/finder.js';
+import { describeError } from '../model/errors.js';
+import { type Bytes, fileBytes, firstBytes } from '../sources/bytes.js';
+import { type FoundFile, isUnchanged, surveyFiles } from '../sources/files.js';
+import { type Home, mirrored } from '../sources/home.js';
+import { RECORD } from '../sources/run-layout.js';
+import type { HostCommand } from './host-command.js';
+import { PRIVATE_FILE, PRIVATE_FOLDER, type RecordWriter } from './record-writer.js';
+
+const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
+const HEAD_BYTES = 64 * 1024;
+/** An id may straddle two reads. */
+const OVERLAP_BYTES = 200;
+
+/** Copies the logs that a run writes in the host's own folder, which the host will append to or delete later. */
+export class LogCopier {
+  private readonly before: Map<string, FoundFile>;
+  private readonly copied = new Map<string, FoundFile>();
+  private readonly searched = new Map<string, number>();
+  private readonly sessions = new Set<string>();
+
+  constructor(
+    private readonly command: HostCommand,
+    private readonly record: RecordWriter,
+    private readonly home: Home,
+    private readonly isAnonymous: boolean,
+  ) {
+    this.before = this.survey();
+  }
+
+  /** Brings the copies up to date. Returns whether a log was new. */
+  async update(): Promise<boolean> {
+    const { host, launcher } = this.command;
+    const known = this.copied.size;
+    try {
+      const changed = [...this.survey().values()].filter(
+        (file) =>
+          /\.(?:jsonl|log|txt)$/.test(file.path) &&
+          !isUnchanged(this.before.get(file.path), file) &&
+          !host.reader.skipReason?.(file.path),
+      );
+      await this.findSessions();
+      const own = new Set<FoundFile>();
+      for (const file of this.isAnonymous ? changed : []) {
+        if (!(await this.namesProject(file.path))) continue;
+        own.add(file);
+        for (const [id] of basename(file.path).matchAll(UUID)) this.sessions.add(id);
+      }
+      for (const file of changed) if ([...this.sessions].some((id) => file.path.includes(id))) own.add(file);
+      const companions = surveyFiles([...own].flatMap(({ path }) => launcher.companions?.(path) ?? []));
+      for (const file of [...companions.values(), ...own]) await this.copy(file);
+    } catch (error) {
+      this.record.warn(`The host's logs could not all be copied into the record: ${describeError(error)}.`);
+    }
+    return this.copied.size > known;
+  }
+
+  private survey(): Map<string, FoundFile> {
+    return surveyFiles(logPlaces(this.command.host, this.home));
+  }
+
+  private async findSessions(): Promise<void> {
+    const pattern = this.command.launcher.sessionIds;
+    if (!pattern) return;
+    const inRecord = (name: string): string => join(this.record.folder, name);
+    const search = (text: string): void => {
+      for (const [, id] of text.matchAll(pattern)) this.sessions.add(id!);
+    };
+    for (const { path, size, error } of surveyFiles(
+      [RECORD.captures, RECORD.stdout, RECORD.stderr].map(inRecord),
+    ).values()) {
+      const from = this.searched.get(path) ?? 0;
+      search(relative(inRecord(RECORD.captures), path));
+      if (error || size === from) continue;
+      let tail = '';
+      for await (const chunk of fileBytes(path, Math.max(0, from - OVERLAP_BYTES), true)) {
+        const text = tail + chunk.toString('latin1');
+        search(text);
+        tail = text.slice(-OVERLAP_BYTES);
+      }
+      this.searched.set(path, size);
+    }
+  }
+
+  private async namesProject(path: string): Promise<boolean> {
+    const { cwd } = this.record.status;
+    const head = (await firstBytes(fileBytes(path, 0), HEAD_BYTES)).toString().toLowerCase();
+    const firstLine = head.split('\n', 1)[0]!.trimEnd();
+    return firstLine.endsWith(` ${cwd.toLowerCase()}`) || head.includes(`"cwd":${JSON.stringify(cwd.toLowerCase())}`);
+  }
+
+  private async copy(file: FoundFile): Promise<void> {
+    const { path } = file;
+    if (isUnchanged(this.copied.get(path), file)) return;
+    const { folder } = this.record;
+    const [draft, target] = [join(folder, 'log.tmp'), mirrored(join(folder, RECORD.files), resolve(path))];
+    const before = this.command.launcher.sharedLog?.test(path) ? this.before.get(path) : undefined;
+    const from = before && before.inode === file.inode && before.size <= file.size ? before.size : 0;
+    await pipeline(headingAndRest(path, from), createWriteStream(draft, PRIVATE_FILE));
+    mkdirSync(dirname(target), PRIVATE_FOLDER);
+    renameSync(draft, target);
+    if (!this.copied.has(path)) this.record.note('log', { path });
+    this.copied.set(path, file);
+  }
+}
+
+async function* headingAndRest(path: string, from: number): Bytes {
+  if (from > 0) {
+    const head = await firstBytes(fileBytes(path, 0), Math.min(from, HEAD_BYTES));
+    yield head.subarray(0, head.indexOf('\n') + 1);
+  }
+  yield* fileBytes(path, from);
+}

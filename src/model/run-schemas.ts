@@ -1,0 +1,53 @@
+import { z } from 'zod';
+
+const time = z.iso.datetime();
+const stream = z.object({ bytes: z.number(), kept: z.number() });
+
+/** A record's `status.json`. Fields are only added, and with a default, so that every older record still opens. */
+export const runStatusSchema = z.object({
+  format: z.literal('hookwhy-run'),
+  formatVersion: z.literal(1),
+  id: z.string(),
+  /** `interrupted` is never written: it is how `running` reads once the recorder is gone. */
+  state: z.enum(['running', 'success', 'failed', 'timeout', 'cancelled', 'interrupted']),
+  host: z.string(),
+  hostVersion: z.string().nullable(),
+  hookwhyVersion: z.string(),
+  /** As the user gave it. */
+  command: z.array(z.string()),
+  added: z.object({ args: z.array(z.string()), env: z.record(z.string(), z.string()) }),
+  cwd: z.string(),
+  home: z.string(),
+  /** The environment variables that bear on where the settings are and how they are read. */
+  variables: z.record(z.string(), z.string()),
+  zone: z.string().nullable(),
+  /** The host had the terminal to itself, so its streams were not kept. */
+  isInteractive: z.boolean(),
+  startedAt: time,
+  updatedAt: time,
+  endedAt: time.nullable(),
+  exitCode: z.number().nullable(),
+  signal: z.string().nullable(),
+  recorderPid: z.number().int().positive(),
+  hostPid: z.number().nullable(),
+  limits: z.object({ timeoutMs: z.number(), outputBytes: z.number() }),
+  stdout: stream,
+  stderr: stream,
+  /** Settings and scripts that were no longer as copied when the run ended. */
+  changedSettings: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+
+export const runSchema = runStatusSchema.extend({ folder: z.string() });
+
+export const runsSchema = z.object({
+  schemaVersion: z.literal(1),
+  folder: z.string(),
+  /** The latest first. */
+  runs: z.array(runSchema),
+  warnings: z.array(z.string()),
+});
+
+export type RunStatus = z.infer<typeof runStatusSchema>;
+export type RunRecord = z.infer<typeof runSchema>;
+export type RunsResult = z.infer<typeof runsSchema>;

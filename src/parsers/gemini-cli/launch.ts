@@ -1,0 +1,28 @@
+import { join } from 'node:path';
+import { findOption, type Launcher } from '../common/launch.js';
+import { stateFolderOf } from './projects.js';
+
+export const geminiCliLauncher: Launcher = {
+  program: /(?:^|[\\/])gemini(?:\.\w+)?$|@google[\\/]gemini-cli\b/i,
+  isHeadless: (args) => findOption(args, /^(?:-p|--prompt|--acp|--experimental-acp)$/) !== undefined,
+  plan: (args, captures) => ({
+    env: {
+      GEMINI_DEBUG_LOG_FILE: join(captures, 'debug.log'),
+      GEMINI_TELEMETRY_ENABLED: 'true',
+      GEMINI_TELEMETRY_TARGET: 'local',
+      GEMINI_TELEMETRY_OUTFILE: join(captures, 'telemetry.log'),
+      // Without the prompts, a hook's input and output are left out too.
+      GEMINI_TELEMETRY_LOG_PROMPTS: 'true',
+    },
+    implied: findOption(args, /^--skip-trust$/) ? { GEMINI_CLI_TRUST_WORKSPACE: 'true' } : undefined,
+  }),
+  // A chat's file name has only the start of its session's id.
+  sessionIds: /^ {4}"session\.id": "([\da-f]{8})/gm,
+  streamFormats: ['stderr', 'client-output'],
+  settingsFlags: /^(?:-e|--extensions)$/,
+  stateFiles: /(?:trusted_hooks|trustedFolders)\.json$/,
+  companions(log) {
+    const folder = stateFolderOf(log);
+    return folder ? ['.project_root', 'logs.json'].map((name) => join(folder, name)) : [];
+  },
+};

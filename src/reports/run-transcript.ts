@@ -1,0 +1,35 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { RunRecord } from '../model/run-schemas.js';
+import type { TimelineEvent } from '../model/schemas.js';
+import { capitalise } from '../model/wording.js';
+import { codeBlock, table, text } from './markdown-text.js';
+import { describeCommand, describeEvent, describeRunEnd } from './phrases.js';
+
+const TOLD = /^(?:session|turn|tool|hook|task|compaction)\./;
+
+/** A record's `transcript.md`: the run as a person reads it. */
+export function renderTranscript(
+  run: RunRecord,
+  events: readonly TimelineEvent[],
+  streams: { stdout?: string; stderr?: string },
+): string {
+  const rows = events
+    .filter(({ kind }) => TOLD.test(kind))
+    .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
+    .map((event) => [event.at.slice(11, 23), String(event.turn ?? ''), event.kind, text(describeEvent(event))]);
+  const outputs = Object.entries(streams).flatMap(([name, content]) =>
+    content?.trim() ? [`## ${name}`, codeBlock(stripVTControlCharacters(content))] : [],
+  );
+  const ending =
+    run.state === 'running'
+      ? 'This page is completed when the run ends; status.json has its state'
+      : capitalise(describeRunEnd(run));
+  return `${[
+    `# Run ${text(run.id)}`,
+    codeBlock(describeCommand(run.command)),
+    text(`${[run.host, run.hostVersion].filter(Boolean).join(' ')} in ${run.cwd}, from ${run.startedAt}. ${ending}.`),
+    ...run.warnings.map(text),
+    ...(rows.length > 0 ? ['## What happened', table(['Time (UTC)', 'Turn', 'Event', 'Details'], rows)] : []),
+    ...outputs,
+  ].join('\n\n')}\n`;
+}

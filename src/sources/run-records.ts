@@ -1,0 +1,73 @@
+import { basename, join } from 'node:path';
+import { errorCode, InputError } from '../model/errors.js';
+import { type RunRecord, type RunStatus, runStatusSchema } from '../model/run-schemas.js';
+import { isFolder, listFolder } from './files.js';
+import { asObject, parseJson } from './json-lines.js';
+import { isRunRecord, RECORD } from './run-layout.js';
+import { readUserText } from './user-text.js';
+
+/** A recorder renews its status every second or two. One that has not for this long is gone, whoever has its pid now. */
+const SILENCE_MS = 60_000;
+
+function readStatus(folder: string): RunStatus {
+  const file = join(folder, RECORD.status);
+  const content = asObject(parseJson(readUserText(file)));
+  if (Number(content?.formatVersion) > 1)
+    throw new InputError(`${folder} was recorded by a newer hookwhy. Upgrade to open it.`);
+  const { data, error } = runStatusSchema.safeParse(content);
+  if (data) return data;
+  const [{ path = [], message = '' } = {}] = error.issues;
+  throw new InputError(`${file} is damaged: ${content ? `"${path.join('.')}": ${message}` : 'it is not JSON'}.`);
+}
+
+function isRecording({ recorderPid, updatedAt }: RunStatus): boolean {
+  try {
+    process.kill(recorderPid, 0);
+  } catch (error) {
+    if (errorCode(error) !== 'EPERM') return false;
+  }
+  return Date.now() - Date.parse(updatedAt) < SILENCE_MS;
+}
+
+export function readRun(folder: string): RunRecord {
+  const status = readStatus(folder);
+  if (status.state !== 'running' || isRecording(status)) return { ...status, folder };
+  // The recorder may have finished since the first look.
+  const latest = readStatus(folder);
+  return { ...latest, state: latest.state === 'running' ? 'interrupted' : latest.state, folder };
+}
+
+/** The records in a folder, the latest first, and what is wrong with those that do not open. */
+export function listRuns(folder: string): { runs: RunRecord[]; warnings: string[] } {
+  const runs: RunRecord[] = [];
+  const warnings: string[] = [];
+  for (const each of recordFolders(folder)) {
+    try {
+      runs.push(readRun(each));
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      warnings.push(error.message);
+    }
+  }
+  return { runs, warnings };
+}
+
+/** An id begins with its time, so names sort by age. A record is made under a dotted name and then moved in. */
+const recordFolders = (folder: string): string[] =>
+  listFolder(folder)
+    .filter((each) => !basename(each).startsWith('.') && isFolder(each))
+    .reverse();
+
+export function findRun(typed: string, folder: string): RunRecord {
+  const all = recordFolders(folder);
+  const isMeant = (id: string): boolean => id.startsWith(typed) || id.split('-').at(-1) === typed;
+  const found = typed === 'last' ? all.slice(0, 1) : all.filter((each) => isMeant(basename(each)));
+  if (found.length === 1) return readRun(found[0]!);
+  if (isRunRecord(typed)) return readRun(typed);
+  if (found.length > 1) throw new InputError(`--run: "${typed}" is the start of ${found.length} ids. Give more of it.`);
+  throw new InputError(
+    all.length === 0
+      ? `--run: there are no records in ${folder}. Make one with: hookwhy run -- HOST ARGS`
+      : `--run: no record has the id "${typed}". List them with: hookwhy runs`,
+  );
+}

@@ -1,0 +1,63 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { onTestFinished } from 'vitest';
+import { put, scratch } from '../support/cases.js';
+import { HOSTS } from './hosts.js';
+import { startModel } from './model.js';
+
+if (Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
+  throw new Error('These tests run real hosts, and need the network cut off: use npm run test:hosts.');
+
+export const CLI = resolve('dist/cli/main.js');
+
+/** A home of its own with a project in it. Each of `hooks` is a script that leaves a mark, and prints nothing. */
+export async function stageFor(name, hooks) {
+  const host = HOSTS[name];
+  const model = await startModel();
+  onTestFinished(model.close);
+  const home = scratch();
+  const project = join(home, 'project');
+  const marks = join(scratch(), 'marks');
+  for (const [path, content] of Object.entries(host.files(model.url, project))) put(join(home, path), content);
+  const table = {};
+  for (const { script, event, matcher, status = 0 } of hooks) {
+    const command = put(
+      join(project, 'hooks', script),
+      `#!/bin/sh\ncat >/dev/null\necho ${script} >>'${marks}'\nexit ${status}\n`,
+    );
+    chmodSync(command, 0o755);
+    (table[event] ??= []).push({ matcher, hooks: [{ type: 'command', command }] });
+  }
+  const settings = put(join(project, host.settings), { hooks: table });
+  const env = {
+    HOME: home,
+    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    SHELL: '/bin/bash',
+    ...host.env(model.url),
+  };
+
+  async function execute([program, ...args], onSpawn = undefined) {
+    const child = spawn(program, args, { cwd: project, env, stdio: ['ignore', 'pipe', 'pipe'] });
+    onSpawn?.(child);
+    const [stdout, stderr, [status]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
+    return { stdout, stderr, status };
+  }
+  return {
+    host,
+    model,
+    home,
+    project,
+    settings,
+    execute,
+    marks: () => (existsSync(marks) ? readFileSync(marks, 'utf8').trim().split('\n') : []),
+    async hookwhy(command, ...args) {
+      const { stdout, stderr } = await execute([process.execPath, CLI, command, '--json', ...args]);
+      if (!stdout) throw new Error(stderr);
+      return JSON.parse(stdout);
+    },
+  };
+}
