@@ -2,7 +2,6 @@ import { RAISED, type Session } from '../../model/activity.js';
 import { type Mark, type Step, stepAt } from '../../model/evidence.js';
 import { shorten } from '../../model/wording.js';
 import { HOST } from './contracts.js';
-import { hooksDue } from './hook-lookup.js';
 import type { Call } from './records.js';
 import { asDetail, type Due, noteWentAhead, settle, type Thread } from './thread.js';
 
@@ -12,27 +11,31 @@ export type CallOutcome =
   | 'blocked'
   | 'result-blocked'
   | 'stopped'
+  | 'result-stopped'
   | 'denied'
   | 'declined'
   | 'cancelled'
   | 'failed'
   | 'unfinished';
 
-const HOOK_ERROR = /^(?:Tool (?:execution|result) blocked|Agent execution stopped by hook): /;
+const HOOK_ERROR = /^(?:Tool execution blocked|Agent execution stopped by hook): /;
 const BY_ERROR: [RegExp, CallOutcome][] = [
   [/^Tool execution blocked: /, 'blocked'],
-  [/^Tool result blocked: /, 'result-blocked'],
   [/^Agent execution stopped by hook: /, 'stopped'],
-  [/^Tool execution .*(?:denied by policy|requires user confirmation)/, 'denied'],
+  [/^Tool execution denied by policy/, 'denied'],
   [/^\[Operation Cancelled\].*User denied/, 'declined'],
   [/^params\b.* must |^Tool ".*" not found/, 'rejected'],
   [/^File not found: /, 'ran'],
 ];
 
 function outcomeOf(thread: Thread, call: Call): CallOutcome {
-  const { start, end, status, error = '', errorType, tool } = call;
+  const { start, end, status, error = '', display = '', errorType, tool } = call;
   if (!end) return 'unfinished';
   if (status === 'success') return 'ran';
+  // A BeforeTool hook's reason gets the host's words in front of it, and an AfterTool hook's becomes the error as it is.
+  if (display.startsWith('Tool result blocked: ')) return 'result-blocked';
+  const isStopped = errorType === 'stop_execution' || display.startsWith('Agent execution stopped by hook: ');
+  if (isStopped && !HOOK_ERROR.test(error)) return 'result-stopped';
   const known = BY_ERROR.find(([pattern]) => pattern.test(error))?.[1];
   if (known) return known;
   if (status === 'cancelled') return 'cancelled';
@@ -100,7 +103,7 @@ export function addCall(
     due.isRuledOut = isRuledOut;
   };
   const refusal = { kind: 'refusal', mark: end, text: reason } as const;
-  if (['ran', 'result-blocked', 'denied', 'declined'].includes(outcome)) noteWentAhead(before, end);
+  if (['ran', 'result-blocked', 'result-stopped', 'denied', 'declined'].includes(outcome)) noteWentAhead(before, end);
   switch (outcome) {
     case 'ran':
       close(after, RAISED, `${tool} returned`, false);
@@ -109,11 +112,13 @@ export function addCall(
         thread.effects.push({ occasion: after.occasion, kind: 'context', mark: end, text: call.context });
       break;
     case 'result-blocked':
+    case 'result-stopped':
       close(after, RAISED, `${tool} returned`, false);
       thread.effects.push({ ...refusal, occasion: after.occasion });
       break;
     case 'blocked':
-      close(after, 'tool-blocked', `a BeforeTool hook blocked the call${quoted}`);
+    case 'stopped':
+      close(after, 'tool-blocked', `a BeforeTool hook ${outcome} the call${quoted}`);
       thread.effects.push({ ...refusal, occasion: before.occasion });
       break;
     case 'rejected':
@@ -129,15 +134,6 @@ export function addCall(
     case 'cancelled':
       close(after, 'tool-interrupted', 'the call was cancelled', false);
       break;
-    case 'stopped': {
-      // The words are the same before and after the tool, so they count only where one side has no hook.
-      const [side, ...others] = [before, after].filter(({ occasion }) => hooksDue(occasion).length > 0);
-      close(after, 'call-unclear', `a hook stopped the agent${quoted}`, false);
-      if (!side || others.length > 0) break;
-      side.occasion.fate = RAISED;
-      thread.effects.push({ ...refusal, occasion: side.occasion });
-      break;
-    }
     default:
       for (const due of [before, after]) close(due, 'call-unclear', `the call failed${quoted}`, false);
   }

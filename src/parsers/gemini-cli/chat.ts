@@ -3,11 +3,14 @@ import { shorten } from '../../model/wording.js';
 import { asArray, asObject, asString, type JsonObject, readJsonLines } from '../../sources/json-lines.js';
 import type { ReadOptions } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
-import { type Call, type Chat, type Entry, excerpt, timeOf } from './records.js';
+import { type Call, type Chat, type Entry, excerpt, isHalt, readHalt, timeOf } from './records.js';
 
 const CONTEXT = /^<hook_context>([^]*?)<\/hook_context>\s*/;
 const RESULT_CONTEXT = '\n\n<hook_context>';
 const STAMP_ONLY = /^\{"\$set":\{"lastUpdated":"[^"]*"\}\}$/;
+/** What the host writes before the next prompt to round off a turn that ended at a tool call. No model saw or said it. */
+const FILLER_RESULT = 'Response was lost or interrupted.';
+const FILLER_REPLY = '[The previous response was interrupted before it completed.]';
 /** An expanded prompt that is typed again looks like a refusal, but nobody types this fast. */
 const RETRY_MS = 1000;
 
@@ -17,7 +20,7 @@ export async function readChat(source: Source, options: ReadOptions): Promise<Ch
   source.holdsConversation = true;
   await readJsonLines(source, (record, line) => folder.add(record, line), {
     ...options,
-    wants: ({ raw, start, end }) => end - start > 80 || !STAMP_ONLY.test(raw.slice(start, end)),
+    wants: ({ raw, start, end }) => folder.isReopening || end - start > 80 || !STAMP_ONLY.test(raw.slice(start, end)),
   });
   return folder.chat;
 }
@@ -28,8 +31,15 @@ function textsOf(content: unknown): string[] {
     : asArray(content).flatMap((part) => asString(asObject(part)?.text) ?? []);
 }
 
+function responseIn(part: unknown): JsonObject | undefined {
+  const result = asObject(asObject(part)?.functionResponse);
+  return result && (asObject(result.response) ?? {});
+}
+
 class ChatFolder {
   chat?: Chat;
+  /** To reopen the file, the host sets the session id again and prunes the history. Only the next record has a time. */
+  isReopening = false;
   private readonly seen = new Map<string, Entry | undefined>();
   private prompt?: string;
 
@@ -37,7 +47,8 @@ class ChatFolder {
 
   add(record: JsonObject, line: number): void {
     const { source } = this;
-    const stamp = timeOf(record.timestamp ?? record.startTime);
+    const update = asObject(record.$set);
+    const stamp = timeOf(record.timestamp ?? record.startTime ?? (this.isReopening ? update?.lastUpdated : undefined));
     const id = asString(record.sessionId);
     if (stamp !== undefined) source.noteTime(stamp);
     if (!this.chat && id && stamp !== undefined) {
@@ -49,11 +60,17 @@ class ChatFolder {
     if (!chat) return source.noteNotUnderstood(line);
     const mark = { at: stamp ?? chat.last.at, file: source.file, line };
     if (mark.at >= chat.last.at) chat.last = mark;
+    if (update?.sessionId) this.isReopening = true;
+    if (this.isReopening) {
+      if (stamp === undefined) return;
+      this.isReopening = false;
+      chat.entries.push({ kind: 'reopened', mark });
+    }
 
     if ('$rewindTo' in record || asArray(asObject(record.$patch)?.removeIds).length > 0)
       chat.entries.push({ kind: 'withdrawn', mark });
     else if (typeof record.id === 'string' && stamp !== undefined) this.addMessage(chat, record.id, record, mark);
-    else if (!id && !('$set' in record) && !('$patch' in record)) source.noteNotUnderstood(line);
+    else if (!id && !update && !('$patch' in record)) source.noteNotUnderstood(line);
   }
 
   private addMessage(chat: Chat, id: string, record: JsonObject, mark: Mark): void {
@@ -74,18 +91,22 @@ class ChatFolder {
   }
 
   private entryFor(chat: Chat, record: JsonObject, mark: Mark): Entry | undefined {
-    if (record.type === 'gemini') return { kind: 'reply', mark, calls: [], hasText: false };
+    const [text = ''] = textsOf(record.content);
+    if (record.type === 'gemini')
+      return text === FILLER_REPLY ? undefined : { kind: 'reply', mark, calls: [], hasText: false };
     if (record.type === 'user') return this.userEntry(chat, record, mark);
     chat.hasNotices = true;
-    const [text = ''] = textsOf(record.content);
     if (record.type === 'error' && text.startsWith('[API Error')) return { kind: 'error', mark };
     if (text === 'Request cancelled.') return { kind: 'cancelled', mark };
-    const block = /^Agent execution (?:blocked|stopped): /.exec(text);
-    return block ? { kind: 'blocked', mark, text: excerpt(text.slice(block[0].length)) } : undefined;
+    return readHalt(text, mark);
   }
 
   private userEntry(chat: Chat, { content, displayContent }: JsonObject, mark: Mark): Entry | undefined {
-    if (asArray(content).some((part) => asObject(part)?.functionResponse)) return { kind: 'results', mark };
+    const responses = asArray(content)
+      .map(responseIn)
+      .filter((response) => response !== undefined);
+    if (responses.length > 0)
+      return responses.every(({ error }) => error === FILLER_RESULT) ? undefined : { kind: 'results', mark };
     const [first = '', ...rest] = textsOf(content);
     if (first.startsWith('<session_context>')) return undefined;
     const leading = CONTEXT.exec(first);
@@ -95,14 +116,11 @@ class ChatFolder {
 
     const [display] = textsOf(displayContent);
     const shown = display === undefined ? sent : excerpt(display.replace(CONTEXT, ''));
-    // The host's own nudges, such as its warning about a loop, carry the turn on as tool results do.
-    if (
-      sent.startsWith('System: ') &&
-      this.prompt !== undefined &&
-      (shown === this.prompt || sent === 'System: Please continue.')
-    )
-      return { kind: 'results', mark };
-    const previous = chat.entries.findLast(({ kind }) => kind !== 'blocked' && kind !== 'withdrawn');
+    // The host's warning about a loop carries the turn on as tool results do.
+    if (sent.startsWith('System: ') && shown === this.prompt) return { kind: 'results', mark };
+    const previous = chat.entries.findLast(
+      (entry) => !isHalt(entry) && entry.kind !== 'withdrawn' && entry.kind !== 'reopened',
+    );
     const isExpanded = /^\/|@/.test(shown) && mark.at - (previous?.mark.at ?? 0) > RETRY_MS;
     if (shown === this.prompt && sent !== shown && previous?.kind === 'reply' && !isExpanded)
       return { kind: 'retry', mark, text: sent };
@@ -135,12 +153,13 @@ function updateCall(calls: Call[], record: JsonObject, mark: Mark): Mark | undef
   }
   if (call.end || !['success', 'error', 'cancelled'].includes(status)) return undefined;
 
-  const response = asObject(asObject(asObject(asArray(record.result)[0])?.functionResponse)?.response) ?? {};
+  const response = responseIn(asArray(record.result)[0]) ?? {};
   const output = asString(response.output) ?? '';
   const error = asString(response.error);
   const contextAt = output.endsWith('</hook_context>') ? output.lastIndexOf(RESULT_CONTEXT) : -1;
   call.status = status;
   call.error = error && excerpt(error);
+  if (status === 'error') call.display = excerpt(asString(record.resultDisplay) ?? '');
   if (contextAt >= 0) call.context = excerpt(CONTEXT.exec(output.slice(contextAt + 2))?.[1] ?? '');
   call.agentId = asString(record.agentId);
   if (call.agentId) call.termination = /^Termination Reason: (\w+)/m.exec(output.slice(0, 200))?.[1];

@@ -4,6 +4,8 @@ import { matchesEverything, testPattern } from '../common/patterns.js';
 
 export const HOST = 'gemini-cli';
 
+export const DIALECT = { comments: true, trailingCommas: false, byteOrderMark: true };
+
 export const TOOLS = [
   'run_shell_command',
   'read_file',

@@ -1,5 +1,6 @@
 import { factAt } from '../../model/evidence.js';
 import type { Config } from '../../model/hooks.js';
+import { canBlock } from './contracts.js';
 import { hasLabel, hooksCalled } from './hook-lookup.js';
 import { readOutput } from './output.js';
 import { type Dispatch, excerpt, type Trace } from './records.js';
@@ -21,6 +22,11 @@ export function tracesOf(dispatch: Dispatch, config: Config): Trace[] {
       facts: [],
     },
   }));
+  // A headless run that is stopped may exit before it logs the result.
+  if (dispatch.stop && dispatch.size === 1 && traces[0] && canBlock(event)) {
+    Object.assign(traces[0].run, { outcome: 'exited', end: end ?? dispatch.stop, didBlock: true });
+    return traces;
+  }
   if (!end) return traces;
 
   const isNamed = ({ label }: Trace): boolean =>

@@ -29,14 +29,16 @@ export function applyEffect(effect: Effect, { builder }: Thread): Run | undefine
       ? namesScript(hook, complaint.path)
       : !startFailure(hook) && (literalOutput(hook.command) === undefined || hook.command.includes(text));
   const logged = occasion.runs.filter((run) => !run.inference && run.start.at <= mark.at);
-  if (logged.some((run) => run.durationMs !== undefined || run.exitCode === 0 || hasFact(run, 'failure-logged'))) {
+  const hasResult = (run: Run): boolean =>
+    run.durationMs !== undefined || run.exitCode === 0 || !!run.didBlock || hasFact(run, 'failure-logged');
+  if (logged.some(hasResult)) {
     const latest = new Map(logged.map((run) => [run.hook, run]));
-    const failedRuns = prefer(
+    const fitting = prefer(
       [...latest.values()].filter(({ outcome }) => outcome === 'exited'),
       (run) => (kind === 'refusal' ? run.exitCode !== 0 && run.exitCode !== 1 : run.exitCode === 0),
     );
     const suspects = prefer(
-      prefer(failedRuns, ({ didBlock }) => kind === 'refusal' && !!didBlock),
+      prefer(fitting, ({ didBlock }) => kind === 'refusal' && !!didBlock),
       ({ hook }) => couldBe(hook),
     );
     if (suspects.length === 1) credit(suspects[0]!, effect);

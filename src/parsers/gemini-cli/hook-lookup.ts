@@ -11,7 +11,7 @@ const UNREGISTERED = new Set([
   'event-misspelt',
   'event-unknown',
 ]);
-const SWITCHED_OFF = new Set(['listed-as-disabled', 'hooks-off', 'never-seen-at-start']);
+const SWITCHED_OFF = new Set(['listed-as-disabled', 'hooks-off', 'extension-disabled', 'never-seen-at-start']);
 const VARIABLE = /\$(?!\{?(?:GEMINI|CLAUDE)_PROJECT_DIR)(?:\w+|\{[^}]*\})/;
 
 export const isRegistered = ({ facts }: Declaration): boolean => !facts.some(({ kind }) => UNREGISTERED.has(kind));
@@ -29,7 +29,10 @@ export function isSameCommand(declared: string, logged: string): boolean {
 const shortLabel = (text: string): string | undefined => text.trim().split(/\s+/)[0]?.split(/[\\/]/).at(-1);
 
 export function hasLabel({ command, declarations }: Hook, label: string): boolean {
-  return isSameCommand(command, label) || declarations.some(({ name }) => name === label);
+  // Extensions often give their scripts the same name, and then only the folder tells them apart.
+  const owner = declarations[0]?.owner;
+  const spelt = owner ? command.replaceAll('${extensionPath}', `\${extensions}${owner}`) : command;
+  return isSameCommand(spelt, label) || declarations.some(({ name }) => name === label);
 }
 
 /** The hooks that a log could mean by `label`, from the closest reading to the loosest. */

@@ -22,7 +22,7 @@ import { emptyChat, gatherThreads, type Records } from './threads.js';
 const DEBUG_SIGNS =
   /^\[[^\]]+\] \[\w+\] (?:Hook registry initialized|Created execution plan for|Experiments loaded|Ignore file not found: .*\.geminiignore)/m;
 const STDERR_SIGNS = new RegExp(
-  String.raw`^(?:\W\[[\d;]*m)*(?:YOLO mode is enabled\. All tool|Ripgrep is not available\. Falling back to GrepTool|WARNING: The following project-level hooks|Invalid hook event name: |Discarding invalid hook |Hook\(s\) \[.*\] failed for event |Hook execution for \w+: |Error in .*\.gemini[\\/]settings\.json: |Gemini CLI is not running in a trusted|Error when talking to Gemini API|\[WARNING\] Agent execution blocked: )`,
+  String.raw`^(?:\W\[[\d;]*m)*(?:YOLO mode is enabled\. All tool|Ripgrep is not available\. Falling back to GrepTool|WARNING: The following project-level hooks|Invalid hook event name: |Discarding invalid hook |Hook\(s\) \[.*\] failed for event |Hook execution for \w+: |Error in .*\.gemini[\\/]settings\.json: |Gemini CLI is not running in a trusted|Error when talking to Gemini API|\[WARNING\] Agent execution blocked: |Agent execution stopped: )`,
   'm',
 );
 const CONVERSATION: EventKind[] = ['session.started', 'turn.started', 'turn.ended', 'tool.started', 'tool.ended'];
@@ -76,8 +76,7 @@ async function read(sources: Source[], context: ReadContext): Promise<void> {
   const records = await readRecords(sources, context);
   const projects = new Projects(context);
   const threads = gatherThreads(records, projects, timeline);
-  const typed = [...records.typed.values()].flat().filter(({ text }) => text.startsWith('/'));
-  for (const thread of threads) addSession(thread, typed);
+  for (const thread of threads) addSession(thread);
   // Only the newest process of a project can still be open, and so be worth restarting for a new hook.
   const processes = threads.flatMap((thread) => thread.processes).sort((a, b) => a.first.at - b.first.at);
   for (const { facts, first } of new Map(processes.map((process) => [process.config, process])).values())
@@ -91,7 +90,7 @@ async function read(sources: Source[], context: ReadContext): Promise<void> {
       thread = looseThread(stderr, projects, context);
       // The timed logs have told of these failures already.
       if (!thread || placer.runs.size > 0) continue;
-      addSession(thread, []);
+      addSession(thread);
       threads.push(thread);
     }
     placer.placeUntimed(stderr, thread);

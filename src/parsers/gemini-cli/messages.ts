@@ -1,10 +1,10 @@
 import { factAt, type Mark } from '../../model/evidence.js';
-import { type Dispatch, excerpt, type Launch } from './records.js';
+import { type Dispatch, excerpt, type Launch, readHalt } from './records.js';
 
 // The debug log and stderr carry the same messages, the latter only warnings and errors, and without stamps.
 
 export function emptyLaunch(first: Mark): Launch {
-  return { first, last: first, facts: [], dispatches: [], modelErrors: [], policyChecks: [], routings: [], blocks: [] };
+  return { first, last: first, facts: [], dispatches: [], modelErrors: [], policyChecks: [], routings: [], halts: [] };
 }
 
 type Handler = (groups: string[], mark: Mark) => unknown;
@@ -16,6 +16,7 @@ export class MessageFolder {
   private startup: Pick<Launch, 'facts' | 'yolo' | 'isInteractive'> = { facts: [] };
   private open: Dispatch[] = [];
   private ended?: Dispatch;
+  private strayMessage: Dispatch['message'];
 
   private readonly handlers: [RegExp, Handler][] = [
     [/^Hook registry initialized with (\d+) hook entries/, ([count], mark) => this.begin(Number(count), mark)],
@@ -51,6 +52,7 @@ export class MessageFolder {
         else if (this.open.length === 0) this.strayMessage = { mark, text: text! };
       },
     ],
+    [/^Hook requested to stop execution: /, (_, mark) => this.open.length === 1 && (this.open[0]!.stop = mark)],
     [
       /^Hook execution for (\w+): (\d+) hooks executed successfully/,
       ([event, size], mark) => this.end(event!, Number(size), 0, '', mark),
@@ -75,19 +77,22 @@ export class MessageFolder {
       /^\[PolicyEngine\.check\] toolCall\.name: ([^,]+),/,
       ([tool], mark) => {
         this.launchAt(mark).policyChecks.push({ mark, text: tool! });
-        this.settleCall({ tool, wentAhead: true });
+        this.settleCall('BeforeTool', { tool, wentAhead: true });
       },
     ],
     [
-      /^Error executing tool (\S+): Tool execution blocked: (.*)/s,
-      ([tool, text], mark) => this.settleCall({ tool, refusal: { mark, text: excerpt(text!) } }),
+      /^Error executing tool (\S+): Tool (execution|result) blocked: (.*)/s,
+      ([tool, stage, text], mark) =>
+        this.settleCall(stage === 'result' ? 'AfterTool' : 'BeforeTool', {
+          tool,
+          refusal: { mark, text: excerpt(text!) },
+        }),
     ],
     [
-      /^\[WARNING\] Agent execution blocked: (.*)/,
-      ([text], mark) => this.launchAt(mark).blocks.push({ mark, text: excerpt(text!) }),
+      /^(?:\[WARNING\] )?(Agent execution (?:blocked|stopped): .*)/,
+      ([text], mark) => this.launchAt(mark).halts.push(readHalt(text!, mark)!),
     ],
   ];
-  private strayMessage: Dispatch['message'];
 
   add(text: string, mark: Mark): void {
     const stray = this.strayMessage;
@@ -103,7 +108,7 @@ export class MessageFolder {
     if (launch && !this.startup.yolo && !this.startup.isInteractive) launch.last = mark;
   }
 
-  /** Start-up messages with no registry line after them. On stderr, that is all of them. */
+  /** Stderr has no registry line and is one launch, which takes all the start-up messages. */
   finish(last: Mark, isOneLaunch: boolean): Launch[] {
     if (isOneLaunch) Object.assign(this.launchAt(last), this.startup, { last });
     return this.launches;
@@ -151,9 +156,9 @@ export class MessageFolder {
     this.ended = Object.assign(dispatch, { end, failures, failedNames });
   }
 
-  /** What follows a BeforeTool result names the call, unless another call is under way too. */
-  private settleCall(outcome: Partial<Dispatch>): void {
-    if (this.ended?.event === 'BeforeTool' && this.open.length === 0) Object.assign(this.ended, outcome);
+  /** What follows a tool hook's result names the call, unless another call is under way too. */
+  private settleCall(event: string, outcome: Partial<Dispatch>): void {
+    if (this.ended?.event === event && this.open.length === 0) Object.assign(this.ended, outcome);
     this.ended = undefined;
   }
 }

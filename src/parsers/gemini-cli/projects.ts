@@ -3,8 +3,9 @@ import { listFolder, readTextFile, statOf } from '../../sources/files.js';
 import type { ConfigBuilder } from '../common/config-builder.js';
 import type { ReadContext } from '../common/reader.js';
 import { readJsonSettings } from '../common/settings-tree.js';
+import { DIALECT } from './contracts.js';
 import { loadSettings, rootIn } from './settings.js';
-import { DIALECT, Trust } from './trust.js';
+import { Trust } from './trust.js';
 
 /** The `tmp/SLUG` folder that a chat recording or a prompt list lies in. */
 export function stateFolderOf(file: string): string | undefined {

@@ -3,6 +3,10 @@ import { readLines, type ReadOptions } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
 import { excerpt, type Said, timeOf } from './records.js';
 
+export const isQuit = ({ text }: Said): boolean => /^\/(?:quit|exit)\b/.test(text);
+export const isClear = ({ text }: Said): boolean => /^\/(?:clear|new)\b/.test(text);
+export const isCompress = ({ text }: Said): boolean => /^\/compress\b/.test(text);
+
 /** Adds what was typed in interactive sessions (logs.json) to `typed`, by session. The host writes one field a line. */
 export async function readPromptList(source: Source, typed: Map<string, Said[]>, options: ReadOptions): Promise<void> {
   let fields: Record<string, string | undefined> = {};

@@ -18,6 +18,8 @@ export interface Call {
   end?: Mark;
   status: string;
   error?: string;
+  /** What the user was shown of an error. Only this says that an AfterTool hook caused it. */
+  display?: string;
   /** Only telemetry has it. */
   errorType?: string;
   /** Lines of other files that report the same ending. */
@@ -30,13 +32,19 @@ export interface Call {
   termination?: string;
 }
 
+/** The host's notice that a hook refused (`blocked`) or answered `"continue": false` (`stopped`). It names no event. */
+export interface Halt extends Said {
+  kind: 'blocked' | 'stopped';
+}
+
 export type Entry =
   | { kind: 'prompt'; mark: Mark; text: string; context?: string; isUnsent?: boolean }
   /** An AfterAgent hook's refusal, on its way back to the model. */
   | { kind: 'retry'; mark: Mark; text: string }
-  | { kind: 'start-context' | 'blocked'; mark: Mark; text: string }
+  | { kind: 'start-context'; mark: Mark; text: string }
+  | Halt
   | { kind: 'reply'; mark: Mark; calls: Call[]; hasText: boolean }
-  | { kind: 'results' | 'cancelled' | 'error' | 'withdrawn'; mark: Mark };
+  | { kind: 'results' | 'cancelled' | 'error' | 'withdrawn' | 'reopened'; mark: Mark };
 
 export interface Chat {
   id: string;
@@ -57,6 +65,8 @@ export interface Trace {
   label: string;
   subject?: string;
   project?: string;
+  /** The hook answered `"continue": false`. */
+  isStop?: boolean;
   run: Omit<Run, 'hook'>;
 }
 
@@ -74,6 +84,8 @@ export interface Dispatch {
   message?: Said;
   tool?: string;
   refusal?: Said;
+  /** One of its hooks answered `"continue": false`. */
+  stop?: Mark;
   /** The call went on to the policy check. */
   wentAhead?: boolean;
 }
@@ -94,7 +106,7 @@ export interface Launch {
   policyChecks: Said[];
   /** When a model was chosen for a prompt, which ties the log to a chat. */
   routings: number[];
-  blocks: Said[];
+  halts: Halt[];
 }
 
 export interface TelemetrySession {
@@ -116,6 +128,18 @@ const EXCERPT_LENGTH = 400;
 
 export const excerpt = (text: string): string => shorten(text.trim(), EXCERPT_LENGTH);
 export const byTime = (a: { mark: Mark }, b: { mark: Mark }): number => a.mark.at - b.mark.at;
+
+export const isHalt = (entry: Entry): entry is Halt => entry.kind === 'blocked' || entry.kind === 'stopped';
+/** Whether the entry went to the model or came from it. */
+export const isMessage = ({ kind }: Entry): boolean => ['prompt', 'retry', 'results', 'reply'].includes(kind);
+export const callsIn = ({ entries }: Chat): Call[] =>
+  entries.flatMap((entry) => (entry.kind === 'reply' ? entry.calls : []));
+
+/** Reads the words that the chat and stderr share. */
+export function readHalt(text: string, mark: Mark): Halt | undefined {
+  const found = /^Agent execution (blocked|stopped): /.exec(text);
+  return found ? { kind: found[1] as Halt['kind'], mark, text: excerpt(text.slice(found[0].length)) } : undefined;
+}
 
 export function timeOf(value: unknown): number | undefined {
   const at = Date.parse(asString(value) ?? '');

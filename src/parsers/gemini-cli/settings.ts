@@ -9,10 +9,11 @@ import { ConfigBuilder, flawFact, type Origin } from '../common/config-builder.j
 import { type Handler, readSettingsHooks } from '../common/hook-table.js';
 import type { SettingsSearch } from '../common/reader.js';
 import { child, type Entry, readJsonSettings, type SettingsFile } from '../common/settings-tree.js';
-import { CLAUDE_EVENTS, EVENT_NAMES, HOST } from './contracts.js';
+import { CLAUDE_EVENTS, DIALECT, EVENT_NAMES, HOST } from './contracts.js';
+import { findDisabling } from './extensions.js';
 import { isSameCommand } from './hook-lookup.js';
 import { findClaudeRefusal } from './script-text.js';
-import { DIALECT, type Folder, Trust } from './trust.js';
+import { type Folder, Trust } from './trust.js';
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 const SYSTEM_FOLDER = '/etc/gemini-cli';
@@ -40,6 +41,7 @@ class ProjectSettings {
   private readonly projectFile?: string;
   /** Weakest first. */
   private readonly scopes: (SettingsFile & { scope: string })[] = [];
+  private readonly opened = new Set<string>();
   /** What bears on every hook that the host reads. */
   private shared: (Fact | undefined)[] = [];
 
@@ -82,18 +84,22 @@ class ProjectSettings {
       // One file that does not parse stops the host, and so the hooks of every other file.
       config.faults.find(({ kind }) => kind !== 'file-unreadable'),
       enabled?.value === false ? factAt(enabled, 'hooks-off') : undefined,
-      checksTrust ? this.trust?.distrust(this.project) : undefined,
     ];
+    const facts = [...this.shared, checksTrust ? this.trust?.distrust(this.project) : undefined];
     for (const { file, root, scope } of this.scopes)
-      for (const handler of handlersIn(root)) this.declare(handler, { file, scope, facts: this.shared });
+      for (const handler of handlersIn(root)) this.declare(handler, { file, scope, facts });
   }
 
+  /** These run in a folder that is not trusted, too. */
   readExtensions(): void {
-    for (const folder of this.root ? listFolder(join(this.root, 'extensions')) : []) {
+    const { home } = this.search;
+    if (!home) return;
+    for (const folder of listFolder(join(rootIn(home), 'extensions'))) {
       const settings = this.readOnce(join(folder, 'hooks', 'hooks.json'));
       if (!settings) continue;
+      const facts = [...this.shared, findDisabling(folder, home, this.project)];
       for (const handler of handlersIn(settings.root))
-        this.declare(handler, { file: settings.file, scope: 'extension', owner: basename(folder), facts: this.shared });
+        this.declare(handler, { file: settings.file, scope: 'extension', owner: basename(folder), facts }, folder);
     }
   }
 
@@ -115,8 +121,6 @@ class ProjectSettings {
     for (let parent = dirname(resolve(local)); parent.length > resolve(home.folder).length; parent = dirname(parent))
       this.readIgnored(join(parent, '.gemini', 'settings.json'), this.projectFile, false);
   }
-
-  private readonly opened = new Set<string>();
 
   /** A project in the home folder names the user's files a second time. */
   private readOnce(file: string | undefined): SettingsFile | undefined {
@@ -148,7 +152,7 @@ class ProjectSettings {
     }
   }
 
-  private declare(handler: Handler, origin: Origin): void {
+  private declare(handler: Handler, origin: Origin, extensionPath?: string): void {
     const { event: written, command, fields } = handler;
     const name = asString(fields.name) || undefined;
     const meant = CLAUDE_EVENTS.get(written);
@@ -159,7 +163,8 @@ class ProjectSettings {
       {
         ...origin,
         timeoutMs: asNumber(fields.timeout) ?? DEFAULT_TIMEOUT_MS,
-        mergeGroup: `${name ?? ''}${origin.isForeign ? '\0foreign' : ''}`,
+        // The host compares commands after it has put in each extension's folder.
+        mergeGroup: `${name ?? ''}${origin.isForeign ? '\0foreign' : ''}${command.includes('${extensionPath}') ? (extensionPath ?? '') : ''}`,
       },
     );
     Object.assign(declaration, { name, event: written, condition: undefined });
@@ -189,10 +194,10 @@ class ProjectSettings {
     const refusal = findClaudeRefusal(command, home, project);
     if (refusal) declaration.facts.push(refusal);
     declaration.facts.push(
-      ...inspectScript(command, declaration.place, {
+      ...inspectScript(command.replaceAll('${/}', '/'), declaration.place, {
         home,
         project,
-        folders: { GEMINI_PROJECT_DIR: project, CLAUDE_PROJECT_DIR: project },
+        folders: { GEMINI_PROJECT_DIR: project, CLAUDE_PROJECT_DIR: project, extensionPath },
       }),
     );
   }

@@ -1,11 +1,10 @@
 import type { Delegation } from '../../model/activity.js';
 import { stepAt } from '../../model/evidence.js';
 import { HOST } from './contracts.js';
-import type { Call, Chat } from './records.js';
+import { type Call, callsIn, type Chat } from './records.js';
 import { settle, type Thread } from './thread.js';
-import { addTurnOccasions, splitTurns } from './turns.js';
-
-const callsIn = ({ entries }: Chat): Call[] => entries.flatMap((entry) => (entry.kind === 'reply' ? entry.calls : []));
+import { splitTurns } from './turn-entries.js';
+import { addTurnOccasions } from './turns.js';
 
 /** Adds a thread's subagents, and the errand of each. */
 export function addSubagents(thread: Thread, modelEvents: string[]): void {

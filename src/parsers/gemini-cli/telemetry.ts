@@ -110,6 +110,7 @@ function traceOf(fields: JsonObject, start: Mark, end: Mark): Trace {
     stderr: stderr ? excerpt(stderr) : undefined,
     facts: [],
   };
+  let isStop = false;
   if (timeout) Object.assign(run, { outcome: 'timed-out', timeoutMs: Number(timeout[1]) });
   else if (fields.success === false && exitCode === 0) run.outcome = 'signalled';
   else if (exitCode === undefined || (stdout === undefined && exitCode > 1)) {
@@ -120,10 +121,11 @@ function traceOf(fields: JsonObject, start: Mark, end: Mark): Trace {
     const { answer, facts } = readOutput(text, event, end);
     run.exitCode = exitCode;
     run.facts = facts;
+    isStop = answer?.continue === false;
     facts.push(factAt(end, 'output-recorded'));
     if (canBlock(event) && refuses(text, answer, exitCode)) run.didBlock = true;
     else if (canBlock(event) && text && !answer && exitCode > 1) facts.push(factAt(end, 'blocked-by-accident'));
   }
   const subject = asString(input.tool_name ?? input.source ?? input.trigger ?? input.reason);
-  return { event, label: asString(fields.hook_name) ?? '', subject, project: asString(input.cwd), run };
+  return { event, label: asString(fields.hook_name) ?? '', subject, project: asString(input.cwd), isStop, run };
 }

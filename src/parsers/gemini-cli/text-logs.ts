@@ -9,7 +9,7 @@ import type { Launch } from './records.js';
 export const DEBUG_RECORD = /^\[(\d{4}-\d\d-\d\dT[\d:.]{12}Z)\] \[(?:DEBUG|LOG|WARN|ERROR)\] /;
 const MAX_MESSAGE_BYTES = 8192;
 /** Messages that pass on text from a hook or a tool, which could itself be a piece of a log. */
-const QUOTING = /^(?:Hook system message|Error executing tool|Expanding hook command)/;
+const QUOTING = /^(?:Hook system message|Hook requested to stop|Error executing tool|Expanding hook command)/;
 const CLOCK_SLACK_MS = 1000;
 
 /** Reads the file that GEMINI_DEBUG_LOG_FILE names. */

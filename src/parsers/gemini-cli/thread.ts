@@ -29,6 +29,10 @@ export class Thread {
   telemetry?: TelemetrySession;
   stderr?: Launch;
   typed: Said[] = [];
+  /** It began at a `/clear`, in the process that served `from`. */
+  cleared?: { from?: Thread };
+  /** Each `/clear` at which another thread took over. */
+  readonly handovers = new Set<Said>();
   isInteractive?: boolean;
   /** Another session wrote to the same debug log at the time. */
   sharesLog = false;

@@ -1,8 +1,9 @@
 import { basename, dirname, join } from 'node:path';
 import { statOf } from '../../sources/files.js';
 import type { Timeline } from '../../timeline/timeline.js';
+import { followClears } from './clears.js';
 import { type Projects, stateFolderOf } from './projects.js';
-import { byTime, type Chat, type Entry, type Launch, type Said, type TelemetrySession } from './records.js';
+import { byTime, callsIn, type Chat, type Entry, type Launch, type Said, type TelemetrySession } from './records.js';
 import { Thread } from './thread.js';
 
 export interface Records {
@@ -35,7 +36,7 @@ export function gatherThreads(records: Records, projects: Projects, timeline: Ti
   // The prompt list outlives the recordings, so it stands in for them only when it is all there is.
   if (mains.size === 0)
     for (const [id, list] of records.typed)
-      mains.set(id, { ...emptyChat(id, { first: list[0]!.mark, last: list.at(-1)!.mark }) });
+      mains.set(id, emptyChat(id, { first: list[0]!.mark, last: list.at(-1)!.mark }));
 
   const threads = new Map<string, Thread>();
   const open = (chat: Chat, project: string | undefined): Thread => {
@@ -44,6 +45,7 @@ export function gatherThreads(records: Records, projects: Projects, timeline: Ti
     return thread;
   };
   const unclaimed = new Set(records.launches);
+  const { typed, clears } = followClears(records.typed, mains);
   for (const chat of [...mains.values()].sort((a, b) => a.first.at - b.first.at)) {
     const telemetry = records.telemetry.get(chat.id);
     const project = projects.pathOf(chat.first.file) ?? telemetry?.project;
@@ -53,14 +55,18 @@ export function gatherThreads(records: Records, projects: Projects, timeline: Ti
       unclaimed,
     );
     const thread = open(chat, project ?? launches[0]?.project);
-    thread.launches.push(...launches);
+    const clear = clears.get(chat.id);
+    const from = clear && threads.get(clear.from);
+    if (clear) thread.cleared = { from };
+    if (from) from.handovers.add(clear.command);
+    const inherited = from?.launchAt(chat.first.at);
+    thread.launches.push(...new Set(inherited ? [inherited, ...launches] : launches));
     thread.telemetry = telemetry;
-    thread.typed = records.typed.get(chat.id) ?? [];
+    thread.typed = typed.get(chat.id) ?? [];
     thread.isInteractive = modeOf(thread);
   }
   for (const chat of records.chats.filter(({ isSubagent }) => isSubagent)) {
-    const hasSpawned = ({ chat: { entries } }: Thread): boolean =>
-      entries.some((entry) => entry.kind === 'reply' && entry.calls.some(({ agentId }) => agentId === chat.id));
+    const hasSpawned = (other: Thread): boolean => callsIn(other.chat).some(({ agentId }) => agentId === chat.id);
     const parent = threads.get(parentOf(chat)) ?? [...threads.values()].find(hasSpawned);
     if (parent) parent.children.push(chat);
     else open(chat, projects.pathOf(chat.first.file));
@@ -105,8 +111,9 @@ function claimLaunches(chat: Chat, launches: Launch[], unclaimed: Set<Launch>): 
   return [...claimed];
 }
 
-function modeOf({ telemetry, typed, chat, launches }: Thread): boolean | undefined {
-  if (typed.length > 0 || chat.hasNotices || launches.some(({ isInteractive }) => isInteractive)) return true;
+function modeOf({ telemetry, typed, cleared, chat, launches }: Thread): boolean | undefined {
+  if (typed.length > 0 || cleared || chat.hasNotices || launches.some(({ isInteractive }) => isInteractive))
+    return true;
   if (telemetry?.isInteractive !== undefined) return telemetry.isInteractive;
   // The interactive interface lists every prompt beside the recordings. Only there does no entry mean headless.
   const folder = stateFolderOf(chat.first.file);

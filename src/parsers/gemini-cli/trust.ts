@@ -2,8 +2,7 @@ import { dirname, join, resolve } from 'node:path';
 import { type Fact, factAt } from '../../model/evidence.js';
 import type { Home } from '../../sources/home.js';
 import { child, type Entry, readJsonSettings, type SettingsFile } from '../common/settings-tree.js';
-
-export const DIALECT = { comments: true, trailingCommas: false, byteOrderMark: true };
+import { DIALECT } from './contracts.js';
 
 /** A project folder as the logs spell it, and where it can be read. */
 export interface Folder {
@@ -13,6 +12,15 @@ export interface Folder {
 
 const slashed = (path: string): string => path.replaceAll('\\', '/').replace(/\/+$/, '');
 const isWithin = (path: string, folder: string): boolean => `${slashed(path)}/`.startsWith(`${slashed(folder)}/`);
+
+/** Whether the project lies in a folder that one of the host's files names. */
+export function covers(home: Home, folder: string, { logged, local }: Folder): boolean {
+  if (logged !== undefined && !logged.startsWith('~')) return isWithin(logged, folder);
+  const located = home.locate(folder);
+  // A rule above the home folder, such as one on /home, covers all of a copy.
+  if (located === undefined) return /^(?:\/home|\/Users)?$/.test(slashed(folder));
+  return local !== undefined && isWithin(resolve(local), resolve(located));
+}
 
 /** The host's two records of trust: the folders that may run hooks, and the project hooks it has seen at a start. */
 export class Trust {
@@ -39,7 +47,7 @@ export class Trust {
     if (project.logged === undefined && project.local === undefined) return undefined;
     const file = join(this.root, 'trustedFolders.json');
     const [rule] = (rules?.root.children ?? [])
-      .filter(({ key = '', value }) => this.covers(value === 'TRUST_PARENT' ? dirname(slashed(key)) : key, project))
+      .filter(({ key = '', value }) => covers(home, value === 'TRUST_PARENT' ? dirname(slashed(key)) : key, project))
       .sort((a, b) => b.key!.length - a.key!.length);
     if (rule)
       return rule.value === 'DO_NOT_TRUST'
@@ -64,13 +72,5 @@ export class Trust {
     };
     const entry = (logged === undefined ? undefined : child(seen.root, logged)) ?? seen.root.children.find(isLocal);
     return entry && { ...entry, file: seen.file };
-  }
-
-  private covers(folder: string, { logged, local }: Folder): boolean {
-    if (logged !== undefined && !logged.startsWith('~')) return isWithin(logged, folder);
-    const located = this.home.locate(folder);
-    // A rule above the home folder, such as one on /home, covers all of a copy.
-    if (located === undefined) return /^(?:\/home|\/Users)?$/.test(slashed(folder));
-    return local !== undefined && isWithin(resolve(local), resolve(located));
   }
 }

@@ -1,26 +1,13 @@
 import { RAISED, type Session } from '../../model/activity.js';
-import { factAt, type Mark, type Step, stepAt } from '../../model/evidence.js';
+import { factAt, stepAt } from '../../model/evidence.js';
 import { addCall, type CallOutcome } from './calls.js';
 import { HOST } from './contracts.js';
-import type { Entry } from './records.js';
+import { cutOffOf, type Ending, endingAtCalls } from './endings.js';
+import { isHalt, isMessage } from './records.js';
 import { asDetail, type Due, noteWentAhead, settle, type Thread } from './thread.js';
+import type { TurnEntries } from './turn-entries.js';
 
 export const MODEL_EVENTS = ['PreCompress', 'BeforeModel', 'BeforeToolSelection', 'AfterModel'];
-
-/** A prompt and the entries up to the next one. */
-export interface TurnEntries {
-  prompt: Extract<Entry, { kind: 'prompt' }>;
-  rest: Entry[];
-  /** The last moment known to precede the prompt, and the next prompt's time. */
-  after: number;
-  until: number;
-}
-
-/** How a turn ended, or why it did not. */
-interface Ending {
-  fate: string;
-  steps: Step[];
-}
 
 /** Opens the occasions of one turn. `modelEvents` are those of the per-request events that anyone has a hook on. */
 export function addTurnOccasions(
@@ -31,8 +18,7 @@ export function addTurnOccasions(
   isSubagent: boolean,
 ): void {
   const { prompt, rest, until } = turn;
-  const last = rest.findLast(({ kind }) => kind === 'reply' || kind === 'results' || kind === 'retry') ?? prompt;
-  let cutOff = cutOffOf(thread, turn, last);
+  const cutOff = cutOffOf(thread, turn);
   const outcomes: CallOutcome[] = [];
   const callFate =
     { 'turn-cancelled': 'tool-interrupted', 'process-exited': 'process-exited' }[cutOff.fate] ?? 'unfinished';
@@ -42,86 +28,10 @@ export function addTurnOccasions(
     for (const call of entry.calls)
       outcomes.push(addCall(thread, session, call, { fate: callFate, step: cutOff.steps.at(-1)!, until }));
   }
-  const wasHalted =
-    outcomes.includes('stopped') ||
-    (outcomes.length > 0 && outcomes.every((each) => ['declined', 'cancelled'].includes(each)));
-  if (wasHalted) {
-    const end = rest.findLast((entry) => entry.kind === 'reply')!.calls.at(-1)!.end ?? last.mark;
-    const notice = cutOff.fate === 'turn-cancelled' ? cutOff.steps.map(asDetail) : [];
-    cutOff = outcomes.includes('stopped')
-      ? { fate: 'prompt-blocked', steps: [stepAt(end, 'a tool hook stopped the agent')] }
-      : {
-          fate: 'turn-cancelled',
-          steps: [
-            stepAt(end, `the user ${outcomes.includes('declined') ? 'declined' : 'cancelled'} a tool call`),
-            ...notice,
-          ],
-        };
-  }
-  if (!prompt.isUnsent) addRequests(thread, session, turn, modelEvents, wasHalted ? undefined : cutOff);
-  if (!isSubagent) addAgentEvents(thread, turn, cutOff);
-}
-
-/** What became of the turn, supposing that `last` was never followed by a final answer. */
-function cutOffOf(thread: Thread, { prompt, rest, until }: TurnEntries, last: Entry): Ending {
-  const isAfter = ({ at }: Mark): boolean => at >= last.mark.at && at < until;
-  const notice = (kind: Entry['kind']): Mark | undefined =>
-    rest.find((entry) => entry.kind === kind && isAfter(entry.mark))?.mark;
-  const cancelled = notice('cancelled');
-  if (cancelled) return { fate: 'turn-cancelled', steps: [stepAt(cancelled, 'the user cancelled the turn')] };
-
-  if (prompt.isUnsent) {
-    // A hook that has ended with no request after it has refused. One that is still running has done nothing yet.
-    const traced = thread.telemetry?.traces.find(
-      ({ event, run }) => event === 'BeforeAgent' && isAfter(run.start) && (run.didBlock || (run.exitCode ?? 0) > 1),
-    );
-    const dispatch = thread
-      .launchAt(prompt.mark.at)
-      ?.dispatches.find(({ event, mark }) => event === 'BeforeAgent' && isAfter(mark));
-    const isOver = until < Infinity || thread.isInteractive === false;
-    const block =
-      notice('blocked') ?? traced?.run.end ?? thread.stderr?.blocks[0]?.mark ?? (isOver ? dispatch?.end : undefined);
-    return block
-      ? {
-          fate: 'prompt-blocked',
-          steps: [
-            stepAt(
-              { ...block, at: isAfter(block) ? block.at : prompt.mark.at },
-              'a BeforeAgent hook kept the prompt from the model',
-              true,
-            ),
-          ],
-        }
-      : { fate: 'unfinished', steps: [stepAt(prompt.mark, 'nothing shows that the prompt reached the model', true)] };
-  }
-  const errors = [
-    notice('error'),
-    thread.sharesLog ? undefined : thread.launchAt(last.mark.at)?.modelErrors.find(isAfter),
-    thread.telemetry?.modelErrors.findLast(isAfter),
-  ].filter((mark) => mark !== undefined);
-  const untimed = until === Infinity ? thread.stderr?.modelErrors.at(-1) : undefined;
-  if (untimed) errors.push({ ...untimed, at: (errors[0] ?? last.mark).at });
-  const [error, ...echoes] = errors;
-  if (error)
-    return {
-      fate: 'model-error',
-      steps: [
-        ...echoes.map((echo) => asDetail(stepAt(echo, 'the host reported the error'))),
-        stepAt(error, 'the model request failed'),
-      ],
-    };
-
-  const exit = thread.sharesLog ? undefined : thread.startsOf('SessionEnd').find(isAfter);
-  if (exit && !thread.chat.isRebuilt) return { fate: 'process-exited', steps: [stepAt(exit, 'the host shut down')] };
-  const withdrawn = notice('withdrawn');
-  return {
-    fate: 'unfinished',
-    steps: [
-      withdrawn
-        ? stepAt(withdrawn, 'the host withdrew the request, as it does after a model error or a cancellation')
-        : stepAt(last.mark, 'the record of the turn stops', true),
-    ],
-  };
+  const atCalls = endingAtCalls(turn, outcomes, cutOff);
+  if (!prompt.isUnsent && cutOff.refusal?.event !== 'BeforeAgent')
+    addRequests(thread, session, turn, modelEvents, atCalls ? undefined : cutOff);
+  if (!isSubagent) addAgentEvents(thread, turn, atCalls ?? cutOff);
 }
 
 function addRequests(
@@ -132,7 +42,7 @@ function addRequests(
   cutOff: Ending | undefined,
 ): void {
   if (events.length === 0) return;
-  const entries = [prompt, ...rest].filter(({ kind }) => ['prompt', 'retry', 'results', 'reply'].includes(kind));
+  const entries = [prompt, ...rest].filter(isMessage);
   entries.forEach(({ kind, mark }, index) => {
     const next = entries[index + 1];
     const reply = next?.kind === 'reply' ? next.mark : undefined;
@@ -145,13 +55,21 @@ function addRequests(
         event === 'PreCompress' ? [entries[index - 1]?.mark.at ?? after, to] : [mark.at, to];
       const due = thread.expect(event, asked, window, session);
       if (event === 'PreCompress') due.occasion.subject = 'auto';
-      if (event === 'AfterModel') {
-        if (reply) settle(due, RAISED, stepAt(reply, 'the model answered'));
-        else settle(due, cutOff!.fate, ...cutOff!.steps);
-      }
-      if (reply && event === 'BeforeModel') noteWentAhead(due, reply);
+      if (!reply) settleUnanswered(thread, due, cutOff!);
+      else if (event === 'AfterModel') settle(due, RAISED, stepAt(reply, 'the model answered'));
+      else if (event === 'BeforeModel') noteWentAhead(due, reply);
     }
   });
+}
+
+function settleUnanswered(thread: Thread, due: Due, { fate, steps, refusal }: Ending): void {
+  const { occasion } = due;
+  if (refusal?.event === occasion.event) {
+    if (refusal.notice) thread.effects.push({ ...refusal.notice, kind: 'refusal', occasion });
+  } else if (occasion.event === 'AfterModel') settle(due, fate, ...steps);
+  // It comes between the two model hooks, and no recording shows whether a refusal by the first skips it.
+  else if (occasion.event === 'BeforeToolSelection' && refusal && refusal.event !== 'AfterModel')
+    settle(due, 'unfinished', ...steps);
 }
 
 function addAgentEvents(thread: Thread, { prompt, rest, after, until }: TurnEntries, cutOff: Ending): void {
@@ -164,19 +82,14 @@ function addAgentEvents(thread: Thread, { prompt, rest, after, until }: TurnEntr
     submitted,
     isDatedEarly ? [prompt.mark.at, until] : [after, (retries.at(-1) ?? prompt).mark.at],
   );
-  if (!isDatedEarly) noteWentAhead(before, prompt.mark);
+  const { refusal } = cutOff;
+  if (!isDatedEarly && refusal?.event !== 'BeforeAgent') noteWentAhead(before, prompt.mark);
   if (prompt.context !== undefined)
     effects.push({ occasion: before.occasion, kind: 'context', mark: prompt.mark, text: prompt.context });
-  if (prompt.isUnsent) {
-    const block = rest.find((entry) => entry.kind === 'blocked') ?? thread.stderr?.blocks[0];
-    if (block && 'text' in block)
-      effects.push({
-        occasion: before.occasion,
-        kind: 'refusal',
-        mark: { ...block.mark, at: prompt.mark.at },
-        text: block.text,
-      });
-    else if (cutOff.fate !== 'prompt-blocked') settle(before, 'unfinished', ...cutOff.steps);
+  if (refusal?.event === 'BeforeAgent' && refusal.notice)
+    effects.push({ ...refusal.notice, kind: 'refusal', occasion: before.occasion });
+  else if (prompt.isUnsent) {
+    if (cutOff.fate !== 'prompt-blocked') settle(before, 'unfinished', ...cutOff.steps);
     else if (
       thread.launchAt(prompt.mark.at)?.routings.every((at) => at < prompt.mark.at || at >= until) &&
       (until < Infinity || thread.isInteractive === false)
@@ -184,24 +97,20 @@ function addAgentEvents(thread: Thread, { prompt, rest, after, until }: TurnEntr
       before.occasion.facts = [factAt(prompt.mark, 'prompt-withheld')];
   }
 
-  const sent = rest.filter(({ kind }) => kind === 'reply' || kind === 'results' || kind === 'retry');
+  const sent = rest.filter(isMessage);
   const answer = sent.find(
     (entry, index) =>
       entry.kind === 'reply' && entry.calls.length === 0 && entry.hasText && sent[index + 1]?.kind !== 'results',
   );
   const end: Due = thread.expect('AfterAgent', asDetail(submitted), [(answer ?? sent.at(-1) ?? prompt).mark.at, until]);
   if (answer) settle(end, RAISED, stepAt(answer.mark, 'the model gave its final answer'));
-  else if (cutOff.fate !== 'model-error') settle(end, cutOff.fate, ...cutOff.steps);
-  else
-    settle(
-      end,
-      isInteractive ? RAISED : isInteractive === false ? 'headless-model-error' : 'unfinished',
-      ...cutOff.steps,
-    );
+  else settle(end, fateOfUnanswered(cutOff, isInteractive), ...cutOff.steps);
   // Coverage was reckoned at the prompt, but what counts is whether the log goes on past the end.
   const ended = end.occasion.steps.at(-1)!;
   end.occasion.logsEverySpawn &&= (thread.launchAt(ended.at)?.last.at ?? Infinity) > ended.at;
-  if (answer && retries.length === 0 && !chat.isRebuilt) noteWentAhead(end, answer.mark);
+  const stop = answer && answer === sent.at(-1) ? rest.slice(rest.indexOf(answer)).find(isHalt) : undefined;
+  if (stop) effects.push({ ...stop, kind: 'refusal', occasion: end.occasion });
+  else if (answer && retries.length === 0 && !chat.isRebuilt) noteWentAhead(end, answer.mark);
   for (const { mark, text } of retries) effects.push({ occasion: end.occasion, kind: 'refusal', mark, text });
 
   if (end.occasion.fate === 'unfinished') return;
@@ -211,20 +120,15 @@ function addAgentEvents(thread: Thread, { prompt, rest, after, until }: TurnEntr
     'turn.ended',
     (answer && sent.at(-1)?.mark) ?? ended,
     { session, process, turn },
-    { reason: answer ? 'completed' : cutOff.fate },
+    { reason: answer ? 'completed' : refusal ? 'prompt-blocked' : cutOff.fate },
   );
 }
 
-export function splitTurns(entries: Entry[], began: number): TurnEntries[] {
-  const turns: TurnEntries[] = [];
-  let after = began;
-  for (const entry of entries) {
-    const current = turns.at(-1);
-    if (entry.kind === 'prompt') {
-      if (current) current.until = entry.mark.at;
-      turns.push({ prompt: entry, rest: [], after, until: Infinity });
-    } else current?.rest.push(entry);
-    if (entry.kind !== 'start-context') after = entry.mark.at;
-  }
-  return turns;
+/** A request that failed or was refused still ends its turn, unless a headless run exits over it. */
+function fateOfUnanswered({ fate, refusal }: Ending, isInteractive: boolean | undefined): string {
+  const isRequestRefused = refusal !== undefined && refusal.event !== 'BeforeAgent';
+  if (fate !== 'model-error' && !isRequestRefused) return fate;
+  if (isInteractive || refusal?.kind === 'blocked') return RAISED;
+  if (isInteractive === undefined) return 'unfinished';
+  return refusal ? 'prompt-blocked' : 'headless-model-error';
 }

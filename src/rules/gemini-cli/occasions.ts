@@ -1,3 +1,4 @@
+import { contractOf } from '../../parsers/gemini-cli/contracts.js';
 import { isRegistered } from '../../parsers/gemini-cli/hook-lookup.js';
 import { defineRule, findFact, tripOn } from '../rule.js';
 
@@ -69,6 +70,14 @@ export const SILENCE_RULES = [
     remedy: '{capture}',
     silence: ({ hook, occasion }) =>
       tripOn(findFact(occasion.facts, 'shared-effect', (values) => values.hook === hook.key)),
+  }),
+  defineRule('gemini-cli/matcher-unseen', {
+    unknown: 'matcher',
+    message:
+      'the host raised {event} and did not start this command, but without its settings nothing shows its matcher',
+    remedy: 'Name the home folder with --home, the project with --project, or the file with --settings.',
+    silence: ({ hook, declaration, occasion: { logsEverySpawn, subject } }) =>
+      !declaration && logsEverySpawn && subject === undefined && contractOf(hook.event)?.subject ? {} : undefined,
   }),
   defineRule('gemini-cli/registry-smaller', {
     cause: 'config-changed-after-start',

@@ -1,6 +1,6 @@
 import { RUN_RULES as COMMON } from '../common/runs.js';
 import { defineRule, findFact, type Rule, tripOn } from '../rule.js';
-import { SUSPECT_TIMEOUT_MS } from './settings.js';
+import { REFUSAL_REMEDY, SUSPECT_TIMEOUT_MS } from './settings.js';
 
 const UNUSED = [
   'common/backslashes-eaten',
@@ -76,7 +76,7 @@ export const RUN_RULES = [
     isExpected: false,
     message:
       'it ran, but its script can refuse with "permissionDecision", which the host ignores, and its output was not recorded',
-    remedy: 'Print {"decision": "deny", "reason": "…"} instead. Telemetry records what a hook printed.',
+    remedy: `${REFUSAL_REMEDY} Telemetry records what a hook printed.`,
     run: ({ hook, facts, didBlock }) =>
       didBlock || findFact(facts, 'output-recorded') || findFact(facts, 'effect') || findFact(facts, 'json-buried')
         ? undefined

@@ -5,6 +5,8 @@ import { type Case, defineRule, findFact, type Rule, type Trip, tripOn } from '.
 /** Nobody gives a process less time than this on purpose. */
 export const SUSPECT_TIMEOUT_MS = 600;
 
+export const REFUSAL_REMEDY = 'Print {"decision": "deny", "reason": "…"} instead.';
+
 /** Trips on a fact of the settings, and cites the host's own warning about it too. */
 function withWarning({ declaration, occasion }: Case, kind: string, warning: string): Trip | undefined {
   const fact = findFact(declaration?.facts, kind);
@@ -94,6 +96,13 @@ export const SETTINGS_RULES = [
     message: 'hooksConfig.disabled lists "{key}"',
     remedy: 'Take it off that list. The lists of the user and the project add up.',
   }),
+  defineRule('gemini-cli/extension-disabled', {
+    fact: 'extension-disabled',
+    cause: 'hooks-disabled',
+    isExpected: true,
+    message: 'its extension {name} is switched off for this folder',
+    remedy: 'Run `gemini extensions enable {name}` and restart Gemini CLI.',
+  }),
   defineRule('gemini-cli/folder-untrusted', {
     cause: 'untrusted',
     message: '{why}, and in an untrusted folder even user hooks are off',
@@ -143,7 +152,7 @@ export const SETTINGS_RULES = [
     cause: 'output-ignored',
     isAdvice: true,
     message: 'its script refuses with Claude Code\'s "permissionDecision", which {host} ignores',
-    remedy: 'Print {"decision": "deny", "reason": "…"} instead.',
+    remedy: REFUSAL_REMEDY,
   }),
   defineRule('gemini-cli/timeout-in-seconds', {
     cause: 'timeout',
