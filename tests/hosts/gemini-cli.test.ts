@@ -55,10 +55,15 @@ describe('less evidence', () => {
     'never changes a verdict of %s into another',
     async (name) => {
       const home = homeOf(name);
-      const logs = filesIn(home, /chats\/session.*jsonl$|logs\.json$|captures\/(?:debug|telemetry|stderr)/);
-      const loose = logs.map((file) => ({
-        paths: [put(join(scratch(), relative(home, file).split(/[\\/]/).at(-1)), readFileSync(file))],
-      }));
+      const logs = filesIn(home, /chats\/session.*jsonl$|logs\.json$|captures\/(?:debug|telemetry|.*stderr)/);
+      // One chat of several is rightly silent about the calls of the others.
+      const isOneOfSeveral = (file) => file.includes('chats') && logs.filter((log) => log.includes('chats')).length > 1;
+      const hasCalls = caseFile(name, 'truth.json').questions.some(({ tool }) => tool);
+      const loose = logs
+        .filter((file) => !(hasCalls && isOneOfSeveral(file)))
+        .map((file) => ({
+          paths: [put(join(scratch(), relative(home, file).split(/[\\/]/).at(-1)), readFileSync(file))],
+        }));
       const withHome = logs.filter((file) => file.includes('captures')).map((file) => ({ home, paths: [file] }));
       const inputs = [
         ...loose,
@@ -88,10 +93,50 @@ describe('less evidence', () => {
     ['exits', /telemetry\.log$/, 'AfterAgent', 'notify.sh', 'killed'],
     ['exits', /telemetry\.log$/, 'BeforeTool', 'guard.sh', 'fired'],
     ['retry-loop', /\.jsonl$/, 'AfterAgent', 'notify.sh', 'command-not-found'],
+    ['tool-stops', /debug\.log$/, 'AfterTool', 'budget.sh', 'fired'],
+    ['request-refused', /debug\.log$/, 'AfterAgent', 'review.sh', 'fired'],
   ])('one loose file of %s (%s) decides %s %s', async (name, pattern, event, hook, expected) => {
     const paths = [put(join(scratch(), 'file'), readFileSync(filesIn(recorded(name), pattern)[0]))];
     const { verdict, cause } = await why(event, { paths, hook });
     expect(cause ?? verdict).toBe(expected);
+  });
+
+  it.each([
+    ['named-failures', 'debug.log', 'AfterTool', 'format.sh', {}, 'nonzero-exit'],
+    ['named-failures', 'debug.log', 'BeforeTool', 'guard.sh', { tool: 'write_file' }, 'fired'],
+    ['named-failures', 'stderr.txt', 'AfterAgent', 'notify.sh', { turn: 1 }, 'nonzero-exit'],
+    ['named-failures', 'telemetry.log', 'BeforeTool', 'guard.sh', { tool: 'write_file' }, 'fired'],
+    ['named-failures', 'telemetry.log', 'BeforeTool', 'policy.sh', { tool: 'run_shell_command' }, 'nonzero-exit'],
+    ...['debug.log', 'stderr.txt', 'telemetry.log'].flatMap((log) =>
+      ['prompt-refused', 'prompt-stopped', 'request-stopped'].map(
+        (name) => [name, log, 'AfterAgent', 'notify.sh', {}, 'blocked-by-earlier-hook'] as const,
+      ),
+    ),
+  ])('the home of %s with %s decides %s %s', async (name, log, event, hook, more, expected) => {
+    const paths = [join(recorded(name), 'captures', log)];
+    expect(await outcome(recorded(name), event, hook, { ...more, paths })).toBe(expected);
+  });
+
+  it.each([
+    ['clear', 'SessionStart', 'setup.sh', {}, 'fired'],
+    ['resume-headless', 'SessionStart', 'recall.sh', {}, 'fired'],
+    ['tool-stops', 'AfterTool', 'redact.sh', {}, 'fired'],
+    ['tool-stops', 'AfterTool', 'budget.sh', {}, 'fired'],
+    ['refused-turns', 'BeforeAgent', 'screen.sh', { turn: 3 }, 'fired'],
+    ['refused-turns', 'AfterAgent', 'review.sh', { turn: 5 }, 'fired'],
+    ['declined', 'AfterAgent', 'notify.sh', { turn: 1 }, 'turn-interrupted'],
+    // The notice of a stop names no event, and both model events have a hook.
+    ['model-stops', 'BeforeModel', 'meter.sh', { turn: 3 }, 'unknown'],
+  ])('the home of %s alone answers %s %s', async (name, event, hook, more, expected) =>
+    expect(await outcome(recorded(name), event, hook, { ...more, paths: [] })).toBe(expected),
+  );
+
+  it('sees an ignored permissionDecision in a loose debug log only when the command prints it literally', async () => {
+    const text = readFileSync(join(recorded('stdout-shapes'), DEBUG), 'utf8');
+    const ask = (log, hook) => why('BeforeTool', { paths: [put(join(scratch(), 'debug.log'), log)], hook });
+    const literal = `echo '{"hookSpecificOutput":{"permissionDecision":"deny"}}'`;
+    expect(await ask(text, 'policy.sh')).toMatchObject({ verdict: 'fired' });
+    expect(await ask(text.replace(command('policy.sh'), literal), 'echo')).toMatchObject({ cause: 'output-ignored' });
   });
 
   it('names the way to capture a quiet run', async () => {
@@ -123,32 +168,19 @@ describe('less evidence', () => {
 });
 
 describe('variants of recordings', () => {
-  const failing = (time, event, name, message?) => (text) =>
-    text.replace(
-      new RegExp(`(\\[[^\\]]+${time}Z\\]) \\[DEBUG\\] Hook execution for ${event}: 1 hooks executed successfully`),
-      (_, stamp) =>
-        `${message ? `${stamp} [WARN] Hook system message: ${message}\n` : ''}${stamp} [WARN] Hook execution for ${event}: 0 succeeded, 1 failed (${name})`,
-    );
-
-  it('finds a failure by the name of its hook', async () => {
-    const home = variant('disabled-list', { [DEBUG]: failing('', 'AfterTool', 'formatter', 'Warning: no config') });
-    const { cause, summary } = await why('AfterTool', { ...inputOf(home), hook: 'format.sh' });
-    expect(cause).toBe('nonzero-exit');
-    expect(summary).toContain('no config');
-  });
-
-  it('takes a logged failure for a deliberate block when the chat holds the refusal', async () => {
-    const home = without('stdout-shapes', 'captures/telemetry.log', {
-      [DEBUG]: failing('40.231', 'BeforeTool', command('audit.sh')),
+  it('tells apart extensions whose commands read the same', async () => {
+    const home = variant('extensions', {
+      '.gemini/extensions/tracker/hooks/hooks.json': (text) => text.replace('track.sh', 'tally.sh'),
     });
-    expect(await outcome(home, 'BeforeTool', 'audit.sh')).toBe('fired');
+    const { occasions } = await why('AfterAgent', { ...inputOf(home), hook: 'tally.sh' });
+    expect(occasions.map(({ verdict, cause }) => cause ?? verdict).sort()).toEqual(['fired', 'hooks-disabled']);
   });
 
-  it('places a failure that only stderr shows', async () => {
-    const line = `Hook(s) [${command('notify.sh')}] failed for event AfterAgent. Press F12 to see the debug drawer for more details.\n`;
-    expect(
-      await outcome(variant('default-logs', { 'captures/err': line }), 'AfterAgent', 'notify.sh', { turn: 1 }),
-    ).toBe('nonzero-exit');
+  it('does not take a reopened recording for a resume unless the host had exited', async () => {
+    const home = without('resume-interactive', 'captures', {
+      '.gemini/tmp/project/logs.json': (text) => text.replace('"/quit"', '"/compress"'),
+    });
+    expect((await eventsOf({ home })).filter(({ kind }) => kind === 'process.started')).toHaveLength(1);
   });
 
   it('credits context to no hook when two could have added it', async () => {
@@ -176,40 +208,10 @@ describe('variants of recordings', () => {
     expect(await outcome(home, 'AfterAgent', 'notify.sh')).toBe('unknown');
   });
 
-  it('explains a headless run that was refused for want of trust', async () => {
-    const home = variant('settings-syntax', {
-      [SETTINGS]: { hooks: { SessionStart: [group('setup.sh')] } },
-      '.gemini/trustedFolders.json': {},
-      'captures/stderr.txt': 'Gemini CLI is not running in a trusted directory.\n',
-    });
-    expect(await outcome(home, 'SessionStart', 'setup.sh')).toBe('untrusted');
-  });
-
   it('counts a prompt that never reached the chat as a turn', async () => {
     const home = variant('four-turns', { [chatIn('four-turns')]: withoutLines(/Think for a while|Request cancelled/) });
     expect(await outcome(home, 'AfterAgent', 'notify.sh', { turn: 2 })).toBe('unknown');
     expect(await outcome(home, 'AfterAgent', 'notify.sh', { turn: 4 })).toBe('fired');
-  });
-
-  it('ends a turn at a declined confirmation', async () => {
-    const decline = (text) =>
-      firstLines(9)(text)
-        .replace('"status":"success"', '"status":"cancelled"')
-        .replace('"response":{', '"response":{"error":"[Operation Cancelled] Reason: User denied execution.",');
-    const home = variant('default-logs', { [chatIn('default-logs')]: decline });
-    expect(await outcome(home, 'AfterTool', 'index.sh')).toBe('tool-denied');
-    expect(await outcome(home, 'AfterAgent', 'notify.sh')).toBe('turn-interrupted');
-  });
-
-  it('reads telemetry that was written without prompts', async () => {
-    const redact = (text) =>
-      withoutLines(/^ {4}"(?:hook_input|hook_output|stdout|stderr|prompt)":/)(text).replaceAll(
-        '"hook_name": "$GEMINI_PROJECT_DIR/.gemini/hooks/',
-        '"hook_name": "',
-      );
-    const home = variant('exits', { 'captures/telemetry.log': redact });
-    expect(await outcome(home, 'BeforeTool', 'guard.sh', { tool: 'write_file' })).toBe('fired');
-    expect(await outcome(home, 'BeforeTool', 'policy.sh', { tool: 'run_shell_command' })).toBe('nonzero-exit');
   });
 
   it('takes no event from a log that a hook printed', async () => {
@@ -233,6 +235,19 @@ describe('the timeline', () => {
 
   it("counts neither a refusal nor the host's warning about a loop as a prompt", async () => {
     expect((await analyze({ home: recorded('retry-loop') })).totals).toMatchObject({ turns: 1, spawns: 18 });
+  });
+
+  it.each([
+    ['clear', [1, 2, 2]],
+    ['resume-headless', [2, 1, 2]],
+    ['resume-interactive', [2, 1, 2]],
+    ['refused-turns', [1, 1, 6]],
+  ])('counts the processes, sessions and turns of %s, with and without logs', async (name, expected) => {
+    for (const input of [inputOf(recorded(name)), { home: recorded(name) }]) {
+      const events = await eventsOf(input);
+      const count = (kind) => events.filter((event) => event.kind === kind).length;
+      expect(['process.started', 'session.started', 'turn.started'].map(count)).toEqual(expected);
+    }
   });
 
   it('follows a subagent from its spawn to the delivery of its result', async () => {
@@ -286,6 +301,7 @@ describe('the rules that need no log', () => {
     ['disabled-list', ['disabled-by-command', 'listed-as-disabled']],
     ['settings-shapes', ['matcher-not-a-value', 'misshapen']],
     ['settings-syntax', ['file-syntax']],
+    ['extensions', ['extension-disabled', 'script-missing']],
   ])('find in %s: %j', (name, expected) => expect(faultsIn(recorded(name))).toEqual(expected));
 
   it.each([
@@ -307,6 +323,18 @@ describe('the rules that need no log', () => {
   ])('judge %j', (settings, expected) =>
     expect(faultsIn(variant('healthy', { [SETTINGS]: settings }))).toEqual(expected),
   );
+
+  it.each([
+    [['!/home/dev/*', '/home/dev/project/*'], ['script-missing']],
+    [['!/home/dev/other/*'], ['script-missing']],
+    [
+      ['/home/dev/*', '!/home/dev/project/*'],
+      ['extension-disabled', 'script-missing'],
+    ],
+  ])('let the last rule for an extension win in %j', (overrides, expected) => {
+    const changes = { '.gemini/extensions/extension-enablement.json': { tracker: { overrides } } };
+    expect(faultsIn(variant('extensions', changes))).toEqual(expected);
+  });
 
   it('find no settings where the host is not in use', () =>
     expect(geminiCliReader.loadConfigs({ home: new Home(scratch()), project: scratch() })).toEqual([]));
