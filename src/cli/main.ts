@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { InputError } from '../index.js';
-import { describeError, errorCode } from '../model/errors.js';
+import { describeError } from '../model/errors.js';
 import { didYouMean } from '../model/suggest.js';
 import { plain } from '../reports/plain-text.js';
 import { ownVersion } from '../sources/own-files.js';
