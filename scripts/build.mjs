@@ -23,9 +23,9 @@ await build({
 });
 chmodSync('dist/cli/main.js', 0o755);
 
-// The browser's half of the HTML report.
+// The browser's half of the HTML report and of the viewer.
 await build({
-  entryPoints: ['src/reports/html/client/report.tsx'],
+  entryPoints: ['src/reports/html/client/report.tsx', 'src/reports/html/client/viewer.tsx'],
   outdir: 'dist/assets',
   bundle: true,
   minify: true,

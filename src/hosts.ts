@@ -1,3 +1,4 @@
+import { agyReader } from './parsers/agy/index.js';
 import { claudeCodeReader } from './parsers/claude-code/index.js';
 import { claudeCodeLauncher } from './parsers/claude-code/launch.js';
 import { codebuddyReader } from './parsers/codebuddy/index.js';
@@ -9,6 +10,7 @@ import type { HostReader } from './parsers/common/reader.js';
 import { geminiCliReader } from './parsers/gemini-cli/index.js';
 import { geminiCliLauncher } from './parsers/gemini-cli/launch.js';
 import { mcpReader } from './parsers/mcp/index.js';
+import { agyRules } from './rules/agy/index.js';
 import { claudeCodeRules } from './rules/claude-code/index.js';
 import { codebuddyRules } from './rules/codebuddy/index.js';
 import { codexRules } from './rules/codex/index.js';
@@ -32,4 +34,8 @@ export const HOSTS: readonly Host[] = [
 ];
 
 /** All whose files can be read into a timeline. */
-export const WRITERS: readonly Host[] = [...HOSTS, { reader: mcpReader, rules: mcpRules, aliases: [] }];
+export const WRITERS: readonly Host[] = [
+  ...HOSTS,
+  { reader: mcpReader, rules: mcpRules, aliases: [] },
+  { reader: agyReader, rules: agyRules, aliases: ['antigravity'] },
+];

@@ -2,6 +2,7 @@ import type * as Gap from './analysis/mcp/gap.js';
 import type * as Trials from './analysis/mcp/trials.js';
 import type * as Check from './analysis/predictions/check.js';
 import type * as Report from './analysis/report.js';
+import type * as Follow from './analysis/follow.js';
 import type * as Runs from './analysis/runs.js';
 import type * as Run from './capture/run.js';
 import type * as Render from './reports/render.js';
@@ -48,6 +49,7 @@ export type { RenderOptions, ReportFormat, ReportView } from './reports/render.j
 export type { ReportOptions } from './analysis/report.js';
 export type { GapOptions } from './analysis/mcp/gap.js';
 export type { GapResult, Trial, TrialsResult } from './model/mcp-schemas.js';
+export type { FollowOptions, FollowSink } from './analysis/follow.js';
 export type { RunsOptions } from './analysis/runs.js';
 export type { RunOptions } from './capture/run.js';
 export type { RunRecord, RunsResult } from './model/run-schemas.js';
@@ -77,3 +79,6 @@ export const run: typeof Run.run = async (...args) => (await import('./capture/r
 
 /** The records that `run` has made. */
 export const runs: typeof Runs.runs = async (...args) => (await import('./analysis/runs.js')).runs(...args);
+
+/** Reports events as the logs grow, until `signal` aborts or a recorded run ends. */
+export const follow: typeof Follow.follow = async (...args) => (await import('./analysis/follow.js')).follow(...args);

@@ -7,7 +7,7 @@ import { describeHook, locate } from './describe.js';
 import { addExcerpts } from './excerpts.js';
 import { describeFileFaults, describeIncident } from './incidents.js';
 import { Investigation } from './investigation.js';
-import { judgeAll, noteSettingsInUse } from './judging.js';
+import { hooksInUse, judgeAll, noteSettingsInUse } from './judging.js';
 import { maskCommonSecrets } from './masking.js';
 import { describeLostCalls, findLostCalls, type LostCall } from './mcp/incidents.js';
 import type { InputOptions, ScopeOptions } from './options.js';
@@ -46,11 +46,8 @@ export async function summariseAll(
   visitLostCall?: (lost: LostCall) => void,
 ): Promise<AnalysisResult> {
   const { timeline } = investigation;
-  const hasRun = (hook: Hook): boolean => investigation.engineFor(hook.host).history.runsOf(hook).length > 0;
   const configs = timeline.configs.filter((config) => !scope.session || scope.session.config === config);
-  const hooks = new Map(
-    configs.map((config) => [config, config.hooks.filter((hook) => !hook.isForeign || hasRun(hook))]),
-  );
+  const hooks = hooksInUse(investigation, configs);
   const tallies = new Map<string, Tally>();
   for (const [config, list] of hooks) {
     for (const hook of list)

@@ -82,7 +82,7 @@ export async function locateEvidence(options: InputOptions): Promise<Locations> 
   return { home: folder === undefined ? undefined : openHome(folder), paths, unpacked };
 }
 
-/** Gives each file to its host. `isWanted` spares the files in folders a look. */
+/** Gives each file to its host. With `isWanted` the files are being watched, and a named one need not be a log yet. */
 export async function findSources(
   { home, run, paths, unpacked }: Locations,
   host: string | undefined,
@@ -91,7 +91,10 @@ export async function findSources(
   const finder = new Finder(selectHosts(host, WRITERS), home, isWanted);
   await finder.addHome();
   if (run) await finder.addRun(run);
-  for (const path of paths) await finder.addPath(path);
+  for (const path of paths) {
+    if (!isWanted) await finder.addPath(path);
+    else if (statOf(path)) await finder.addAllAt(path);
+  }
   return { batches: finder.batches, unread: finder.unread, run, unpacked };
 }
 

@@ -1,3 +1,4 @@
+import type { Run } from '../model/activity.js';
 import { InputError } from '../model/errors.js';
 import { EVENT_KINDS, type LogEvent } from '../model/events.js';
 import type { Footing, TimelineEvent } from '../model/schemas.js';
@@ -19,44 +20,84 @@ export type EventSink = (events: TimelineEvent[]) => void | Promise<void>;
 
 /** Streams the events of the logs, and resolves to what was read. */
 export async function timeline(options: TimelineOptions, sink: EventSink): Promise<Footing> {
-  const kinds = options.kinds?.length ? new Set(options.kinds.flatMap(expandKind)) : undefined;
-  const hook = options.hook?.toLowerCase();
-  const masker = new EventMasker(options);
-  const request = new ScopeRequest(options);
-  const investigation = await Investigation.open(options);
-  // The zone, the last day and the last session are known only after a first pass.
-  const scope = request.isEmpty ? undefined : request.resolve(await investigation.read({ eventsOnly: true }));
-  const isInScope = scope && scopeTest(scope, investigation);
+  return new EventStream(options).read(await Investigation.open(options), sink);
+}
 
-  const deliver = async (events: TimelineEvent[]): Promise<void> =>
-    sink(await masker.maskEvents(investigation.restoreNames(events)));
-  let batch: TimelineEvent[] = [];
-  await investigation.read({
-    eventsOnly: true,
-    onEvent: withCauses(investigation, (event) => {
-      if ((kinds && !kinds.has(event.kind)) || (isInScope && !isInScope(event))) return;
-      if (
-        hook === undefined ||
-        String(event.fields.hook ?? '')
-          .toLowerCase()
-          .includes(hook)
-      )
-        batch.push(describeEvent(event));
-    }),
-    afterChunk() {
-      const events = batch;
-      batch = [];
-      return events.length > 0 ? deliver(events) : undefined;
-    },
-  });
-  return investigation.restoreNames(investigation.footing());
+/** @internal The events that the options ask for. The options are checked before anything is read. */
+export class EventStream {
+  private readonly kinds?: Set<string>;
+  private readonly masker: EventMasker;
+  private request: ScopeRequest;
+
+  constructor(private readonly options: TimelineOptions) {
+    this.kinds = options.kinds?.length ? new Set(options.kinds.flatMap(expandKind)) : undefined;
+    this.masker = new EventMasker(options);
+    this.request = new ScopeRequest(options);
+  }
+
+  async read(
+    investigation: Investigation,
+    sink: EventSink,
+    isWanted?: (event: LogEvent, run?: Run) => boolean,
+  ): Promise<Footing> {
+    const { kinds, masker, request, options } = this;
+    const hook = options.hook?.toLowerCase();
+    // The zone, the last day and the last session are known only after a first pass.
+    const scope = request.resolve(request.isEmpty ? investigation : await investigation.read({ eventsOnly: true }));
+    // In any later reading, "last" is still this session.
+    if (scope.session) this.request = new ScopeRequest({ ...options, session: scope.session.id });
+    const isInScope = scopeTest(scope, investigation);
+    const isOfHook = ({ fields }: LogEvent): boolean =>
+      hook === undefined ||
+      String(fields.hook ?? '')
+        .toLowerCase()
+        .includes(hook);
+
+    let batch: TimelineEvent[] = [];
+    await investigation.read({
+      eventsOnly: true,
+      onEvent: withCauses(investigation, (event, run) => {
+        if ((kinds?.has(event.kind) ?? true) && isInScope(event) && isOfHook(event) && (isWanted?.(event, run) ?? true))
+          batch.push(describeEvent(event));
+      }),
+      afterChunk() {
+        const events = batch;
+        batch = [];
+        return events.length > 0 ? masker.maskEvents(investigation.restoreNames(events)).then(sink) : undefined;
+      },
+    });
+    return investigation.restoreNames(investigation.footing());
+  }
+}
+
+/** @internal Keeps the latest events of a stream, in time order. */
+export class LatestEvents {
+  total = 0;
+  private kept: TimelineEvent[] = [];
+
+  constructor(private readonly limit: number) {}
+
+  add(events: TimelineEvent[]): void {
+    this.total += events.length;
+    for (const event of events) this.kept.push(event);
+    if (this.kept.length > 4 * this.limit) this.kept = this.list();
+  }
+
+  list(): TimelineEvent[] {
+    return this.kept
+      .sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at)))
+      .slice(Math.max(0, this.kept.length - this.limit));
+  }
 }
 
 /** @internal Parsers do not judge, so the cause of a hook's bad end is added here. */
-export function withCauses(investigation: Investigation, visit: (event: LogEvent) => void): ReadingOptions['onEvent'] {
+export function withCauses(
+  investigation: Investigation,
+  visit: (event: LogEvent, run?: Run) => void,
+): ReadingOptions['onEvent'] {
   return (event, run) => {
     if (run && event.kind === 'hook.ended') event.fields.cause = investigation.causeOf(event.host, run);
-    visit(event);
+    visit(event, run);
   };
 }
 

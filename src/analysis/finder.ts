@@ -58,7 +58,7 @@ export class Finder {
 
   async addPath(path: string): Promise<void> {
     const stats = path === '-' ? undefined : statOf(path);
-    if (stats?.isDirectory()) return this.addFolder(path);
+    if (stats?.isDirectory()) return this.addAllAt(path);
     const isPipe = path === '-' || (stats !== undefined && !stats.isFile());
     const [file] = isPipe ? [] : walk(path, this.seen);
     if (!isPipe && !file) return;
@@ -73,8 +73,9 @@ export class Finder {
       );
   }
 
-  private async addFolder(folder: string): Promise<void> {
-    const files = [...walk(folder, this.seen)];
+  /** Whatever is not a log is listed as skipped. */
+  async addAllAt(place: string): Promise<void> {
+    const files = [...walk(place, this.seen)];
     const records = files
       .flatMap(({ path }) => (basename(path) === RECORD.status ? [dirname(path)] : []))
       .filter(isRunRecord);

@@ -48,12 +48,11 @@ export function findHooks(
     event === undefined || hook.event === event || hook.declarations.some((declaration) => declaration.event === event);
   const isStranded = ({ declarations }: Hook): boolean => declarations.some(({ event: name }) => !known.includes(name));
   const isWholeName = (hook: Hook): boolean => text !== undefined && hookName(hook.command) === text;
-  const hasRun = (hook: Hook): boolean => investigation.engineFor(hook.host).history.runsOf(hook).length > 0;
 
   // From the closest reading to the loosest. "lint.sh" must not also bring up "eslint.sh".
   const readings: ((hook: Hook) => boolean)[] = [
-    (hook) => hasEvent(hook) && isWholeName(hook) && (!hook.isForeign || hasRun(hook)),
-    (hook) => hasEvent(hook) && hasText(hook) && (!hook.isForeign || hasRun(hook)),
+    (hook) => hasEvent(hook) && isWholeName(hook) && investigation.isInUse(hook),
+    (hook) => hasEvent(hook) && hasText(hook) && investigation.isInUse(hook),
     (hook) => text !== undefined && hasEvent(hook) && hasText(hook),
     (hook) => text !== undefined && hasText(hook) && isStranded(hook),
   ];

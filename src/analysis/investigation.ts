@@ -1,6 +1,7 @@
 import type { Host } from '../hosts.js';
 import type { Run } from '../model/activity.js';
 import type { Cause } from '../model/gates.js';
+import type { Hook } from '../model/hooks.js';
 import type { Footing, SourceReport } from '../model/schemas.js';
 import { GateEngine } from '../rules/engine.js';
 import { RunHistory } from '../rules/history.js';
@@ -47,10 +48,20 @@ export class Investigation {
     return new Investigation(options, await discover(options));
   }
 
+  /** The same sources, for a reading that leaves this one's results alone. */
+  again(): Investigation {
+    const batches = this.discovery.batches.map((batch) => ({
+      ...batch,
+      sources: batch.sources.map((source) => source.clone()),
+    }));
+    return new Investigation(this.options, { ...this.discovery, batches });
+  }
+
   /** Reads all the sources, from the start. */
   async read(reading: ReadingOptions = {}): Promise<this> {
     const { project, settings, dateOrder, onProgress } = this.options;
-    const timeline = (this.timeline = new Timeline(reading));
+    const { onEvent, eventsOnly } = reading;
+    const timeline = (this.timeline = new Timeline({ eventsOnly, onEvent: onEvent && this.withCaveats(onEvent) }));
     const total = this.sources.reduce((sum, { size }) => sum + size, 0);
     let bytesRead = 0;
     this.history = undefined;
@@ -80,6 +91,24 @@ export class Investigation {
     return this;
   }
 
+  /** How buffering may hide recent lines, for the hosts with these ids or for all. */
+  lagOf(hosts?: Set<string>): string[] {
+    const { batches, run } = this.discovery;
+    const live =
+      run && run.record.state !== 'running'
+        ? []
+        : batches.filter(({ host }) => run ?? hosts?.has(host.reader.id) ?? true);
+    const notes = live.flatMap(
+      ({
+        host: {
+          reader: { lag = {} },
+        },
+        sources,
+      }) => (run ? Object.values(lag) : sources.flatMap(({ format }) => lag[format] ?? [])),
+    );
+    return [...new Set(notes)];
+  }
+
   get hosts(): Host[] {
     return [...new Set(this.discovery.batches.map(({ host }) => host))];
   }
@@ -95,6 +124,11 @@ export class Investigation {
       this.engines.set(hostId, engine);
     }
     return engine;
+  }
+
+  /** A hook in another program's settings counts only if this host is seen to run it. */
+  isInUse(hook: Hook): boolean {
+    return !hook.isForeign || this.engineFor(hook.host).history.runsOf(hook).length > 0;
   }
 
   /** Judges a run alone, which is possible while the reading is still going on. */
@@ -137,6 +171,16 @@ export class Investigation {
           ),
       ],
       notes: [...this.notes, ...this.versionNotes()],
+    };
+  }
+
+  private withCaveats(onEvent: NonNullable<ReadingOptions['onEvent']>): ReadingOptions['onEvent'] {
+    const unverified = new Set(this.hosts.filter(({ reader }) => reader.isUnverified).map(({ reader }) => reader.id));
+    const byFile = new Map(this.sources.map((source) => [source.file, source]));
+    return (event, run) => {
+      if (unverified.has(event.host)) event.fields.unverified = true;
+      if (byFile.get(event.file)?.isUntimed) event.fields.untimed = true;
+      onEvent(event, run);
     };
   }
 

@@ -6,6 +6,10 @@ import type { Investigation } from './investigation.js';
 import { explainAbsence } from './no-occasion.js';
 import type { Question } from './question.js';
 
+export function hooksInUse(investigation: Investigation, configs: Config[]): Map<Config, Hook[]> {
+  return new Map(configs.map((config) => [config, config.hooks.filter((hook) => investigation.isInUse(hook))]));
+}
+
 /** Judges each of the hooks on each occasion of its event, in its own project, that `isWanted`. */
 export function judgeAll(
   investigation: Investigation,

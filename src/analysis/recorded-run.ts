@@ -15,6 +15,9 @@ import type { Timeline } from '../timeline/timeline.js';
 const NO_MORE_TO_CAPTURE =
   'This run was captured with all that its flags let the host record. Have the hook append a line to a file of its own, and look there.';
 
+/** After /clear, the old session's last lines can follow the new one's first. */
+const HANDOVER_MS = 500;
+
 const STATE_WARNINGS: Partial<Record<RunRecord['state'], string>> = {
   running: 'This run is still going, so the answer may change.',
   timeout: 'This run was ended at its time limit, together with any hook that was at work.',
@@ -75,10 +78,12 @@ export class RecordedRun {
         ...host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project }),
       );
     const hasRunItsCourse = (state === 'success' || state === 'failed') && signal === null;
+    // Another version may log its runs in words that are not known, and they would pass for silence.
+    const isVerified = host.rules.verifiedOn.includes(record.hostVersion ?? '');
     const isAsCopied = !flag && changedSettings.length === 0 && !search.project && !search.settings;
     for (const config of timeline.configs.filter(isOwn)) {
       if (flag) config.unseen.push(`what ${flag} sets`);
-      if (hasRunItsCourse && isAsCopied && config.project === record.cwd)
+      if (hasRunItsCourse && isVerified && isAsCopied && config.project === record.cwd)
         config.vouchedBy = { file: this.pathOf('status') };
     }
     for (const process of timeline.processes)
@@ -87,14 +92,16 @@ export class RecordedRun {
     const sessions = timeline.sessions.filter(
       (session) => isOwn(session) && !session.parent && session.last.at >= this.from,
     );
+    const haveOverlapped = sessions.some((one) =>
+      sessions.some(({ first }) => first.at > one.first.at && first.at < one.last.at - HANDOVER_MS),
+    );
     const changed = changedSettings.map((path) => (path.startsWith(record.cwd) ? relative(record.cwd, path) : path));
     return [
       STATE_WARNINGS[state],
       state === 'failed' && `The host ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`}.`,
       sessions.length === 0 && state !== 'running' && 'The host logged no session in this run.',
-      sessions.length > 1 &&
-        !host.launcher!.sessionIds &&
-        `The record holds ${count(sessions.length, 'session')}. Any that ran in this folder at the time is among them; choose one with --session.`,
+      haveOverlapped &&
+        `The record holds ${count(sessions.length, 'session')}. One that only ran beside it in this folder may be among them; choose with --session.`,
       changed.length > 0 && `${joinWithAnd(changed)} changed during the run. The record has the state at its start.`,
       ...(['stdout', 'stderr'] as const).map(
         (name) =>

@@ -1,10 +1,12 @@
 import { rootOf, type Session } from '../model/activity.js';
+import type { LogEvent } from '../model/events.js';
 import type { AnalysisResult, ReportResult, Swimlane } from '../model/schemas.js';
 import { count, shorten } from '../model/wording.js';
 import type { Judgement } from '../rules/engine.js';
 import { summarise } from '../rules/explain.js';
 import { type AnalyzeOptions, summariseAll } from './analyze.js';
 import { describeJudgement } from './describe.js';
+import { withCauses } from './events.js';
 import { addExcerpts, readExcerpts } from './excerpts.js';
 import { Investigation } from './investigation.js';
 import { buildLedger } from './ledger.js';
@@ -28,7 +30,24 @@ const MAX_LINE_CHARS = 220;
 export async function report(options: ReportOptions = {}): Promise<ReportResult> {
   const request = new ScopeRequest(options);
   const investigation = await (await Investigation.open(options)).read();
-  const scope = request.resolve(investigation);
+  return reportOn(investigation, request.resolve(investigation), options, rereading(investigation));
+}
+
+/** Visits the events of the evidence, in source order. */
+type Replay = (visit: (event: LogEvent) => void) => Promise<unknown>;
+
+/** @internal */
+export function rereading(investigation: Investigation): Replay {
+  return (visit) => investigation.read({ eventsOnly: true, onEvent: withCauses(investigation, visit) });
+}
+
+/** @internal */
+export async function reportOn(
+  investigation: Investigation,
+  scope: Scope,
+  options: ReportOptions,
+  replay: Replay,
+): Promise<ReportResult> {
   const judgements: Judgement[] = [];
   const lostCalls: LostCall[] = [];
   const analysis = await summariseAll(
@@ -56,13 +75,13 @@ export async function report(options: ReportOptions = {}): Promise<ReportResult>
   const prompts = new Set(
     investigation.timeline.sessions.flatMap(({ turns }) => turns.flatMap(({ prompt }) => prompt ?? [])),
   );
-  const swimlane = await buildSwimlane(investigation, scope, analysis, judgements, lostCalls, options);
+  const swimlane = await buildSwimlane(investigation, scope, analysis, judgements, lostCalls, options, replay);
   const result = await maskAllSecrets(investigation.restoreNames({ ...analysis, swimlane, ledger }), options);
   if (options.redact) redact(result, prompts, investigation);
   return result;
 }
 
-/** The first reading shows which sessions are worth drawing. A second collects the events of only those. */
+/** The first reading shows which sessions are worth drawing. A replay collects the events of only those. */
 async function buildSwimlane(
   investigation: Investigation,
   scope: Scope,
@@ -70,6 +89,7 @@ async function buildSwimlane(
   judgements: Judgement[],
   lostCalls: LostCall[],
   options: ReportOptions,
+  replay: Replay,
 ): Promise<Swimlane> {
   const { sessions, processes, occasions } = investigation.timeline;
   const inScope = sessions.filter(
@@ -112,15 +132,10 @@ async function buildSwimlane(
   for (const lost of lostCalls) if (isShown(lost.session.id, lost.at)) builder.addLostCall(lost);
   const drawn = shown.map(({ id, host, parent }) => ({ id, host, parent: parent?.id }));
   judgements.length = 0;
-  await investigation.read({
-    eventsOnly: true,
-    onEvent(event) {
-      const isOfProcess = /^(?:process|prewarm)\./.test(event.kind);
-      if (
-        isOfProcess ? serving.has(event.process) : isShown(event.session, event.at) && builder.items.length < MAX_ITEMS
-      )
-        builder.addEvent(event);
-    },
+  await replay((event) => {
+    const isOfProcess = /^(?:process|prewarm)\./.test(event.kind);
+    if (isOfProcess ? serving.has(event.process) : isShown(event.session, event.at) && builder.items.length < MAX_ITEMS)
+      builder.addEvent(event);
   });
   builder.finish();
 

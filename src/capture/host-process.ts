@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { describeError, InputError } from '../model/errors.js';
 import { ownFile } from '../sources/own-files.js';
+import { type HostCommand, withOptions } from './host-command.js';
 import { endTree, RUN_VARIABLE } from './process-tree.js';
 import type { RecordWriter, StreamName } from './record-writer.js';
 
@@ -27,15 +28,18 @@ export interface Ending {
 
 /** Runs the host to its end. It stays in this process's group, so that it and its hooks keep their terminal. */
 export async function superviseHost(
-  [program, ...args]: string[],
+  command: HostCommand,
   record: RecordWriter,
   { input, sharesInput, onOutput, signal }: Supervision,
 ): Promise<Ending> {
   const { id, cwd, added, isInteractive, limits } = record.status;
+  const [program, ...args] = withOptions(command, added.args);
+  const env: NodeJS.ProcessEnv = { ...process.env, ...added.env, [RUN_VARIABLE]: id };
+  delete env[command.launcher.withheldVariable ?? ''];
   const stdin = input !== undefined ? 'pipe' : sharesInput ? 'inherit' : 'ignore';
   const host = spawn(program!, args, {
     cwd,
-    env: { ...process.env, ...added.env, [RUN_VARIABLE]: id },
+    env,
     stdio: isInteractive ? 'inherit' : [stdin, 'pipe', 'pipe'],
   });
   const exited = once(host, 'exit') as Promise<[number | null, string | null]>;

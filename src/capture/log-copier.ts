@@ -11,7 +11,7 @@ import type { HostCommand } from './host-command.js';
 import { PRIVATE_FILE, PRIVATE_FOLDER, type RecordWriter } from './record-writer.js';
 
 const UUID = /[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g;
-const HEAD_BYTES = 64 * 1024;
+const HEAD_BYTES = 256 * 1024;
 /** An id may straddle two reads. */
 const OVERLAP_BYTES = 200;
 
@@ -42,15 +42,8 @@ export class LogCopier {
           !isUnchanged(this.before.get(file.path), file) &&
           !host.reader.skipReason?.(file.path),
       );
-      await this.findSessions();
-      const own = new Set<FoundFile>();
-      for (const file of this.isAnonymous ? changed : []) {
-        if (!(await this.namesProject(file.path))) continue;
-        own.add(file);
-        for (const [id] of basename(file.path).matchAll(UUID)) this.sessions.add(id);
-      }
-      for (const file of changed) if ([...this.sessions].some((id) => file.path.includes(id))) own.add(file);
-      const companions = surveyFiles([...own].flatMap(({ path }) => launcher.companions?.(path) ?? []));
+      const own = await this.chooseOwn(changed);
+      const companions = surveyFiles(own.flatMap(({ path }) => launcher.companions?.(path) ?? []));
       for (const file of [...companions.values(), ...own]) await this.copy(file);
     } catch (error) {
       this.record.warn(`The host's logs could not all be copied into the record: ${describeError(error)}.`);
@@ -60,6 +53,23 @@ export class LogCopier {
 
   private survey(): Map<string, FoundFile> {
     return surveyFiles(logPlaces(this.command.host, this.home));
+  }
+
+  /** Other sessions of the same host may be at work meanwhile. */
+  private async chooseOwn(changed: FoundFile[]): Promise<FoundFile[]> {
+    const { telltaleLog } = this.command.launcher;
+    const idsIn = ({ path }: FoundFile): string[] => basename(path).match(UUID) ?? [];
+    const isOfRun = ({ path }: FoundFile): boolean =>
+      this.copied.has(path) || [...this.sessions].some((id) => path.includes(id));
+    const marked = telltaleLog && changed.filter(({ path }) => telltaleLog.test(path)).flatMap(idsIn);
+    const inProject: FoundFile[] = [];
+    for (const file of this.isAnonymous ? changed : []) {
+      if (isOfRun(file) || (marked && !idsIn(file).some((id) => marked.includes(id)))) continue;
+      if (await this.namesProject(file.path)) inProject.push(file);
+    }
+    for (const id of inProject.flatMap(idsIn)) this.sessions.add(id);
+    await this.findSessions();
+    return changed.filter((file) => isOfRun(file) || inProject.includes(file));
   }
 
   private async findSessions(): Promise<void> {
@@ -87,9 +97,16 @@ export class LogCopier {
 
   private async namesProject(path: string): Promise<boolean> {
     const { cwd } = this.record.status;
+    // Windows spells a drive in either case.
     const head = (await firstBytes(fileBytes(path, 0), HEAD_BYTES)).toString().toLowerCase();
-    const firstLine = head.split('\n', 1)[0]!.trimEnd();
-    return firstLine.endsWith(` ${cwd.toLowerCase()}`) || head.includes(`"cwd":${JSON.stringify(cwd.toLowerCase())}`);
+    const mentions = [
+      `"cwd":${JSON.stringify(cwd)}`,
+      ...this.command.host.reader.folderNames.map((name) => ` ${join(cwd, name, 'settings')}`),
+    ];
+    return (
+      head.split('\n', 1)[0]!.trimEnd().endsWith(` ${cwd.toLowerCase()}`) ||
+      mentions.some((text) => head.includes(text.toLowerCase()))
+    );
   }
 
   private async copy(file: FoundFile): Promise<void> {

@@ -1,8 +1,8 @@
-import { appendFileSync, chmodSync, lstatSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeError, InputError } from '../model/errors.js';
 import type { RunRecord, RunStatus } from '../model/run-schemas.js';
-import { listFolder, walk } from '../sources/files.js';
+import { walk } from '../sources/files.js';
 import { RECORD } from '../sources/run-layout.js';
 
 export type StreamName = 'stdout' | 'stderr';
@@ -79,10 +79,9 @@ export class RecordWriter {
     });
   }
 
-  /** The host made its captures with its own modes, and with links that would break if the record moved. */
+  /** The host made its captures with its own modes. */
   seal(): void {
     this.attempt(RECORD.captures, (folder) => {
-      for (const path of listFolder(folder)) if (lstatSync(path).isSymbolicLink()) rmSync(path);
       for (const { path, error } of walk(folder, new Set())) if (!error) chmodSync(path, PRIVATE_FILE.mode);
     });
   }

@@ -14,7 +14,7 @@ import { isFolder, readTextFile } from '../sources/files.js';
 import { Home } from '../sources/home.js';
 import { ownVersion } from '../sources/own-files.js';
 import { RECORD, runsFolder } from '../sources/run-layout.js';
-import { askVersion, type HostCommand, identify, withOptions } from './host-command.js';
+import { askVersion, type HostCommand, identify } from './host-command.js';
 import { type Ending, superviseHost } from './host-process.js';
 import { LogCopier } from './log-copier.js';
 import { RecordWriter } from './record-writer.js';
@@ -63,7 +63,7 @@ export async function run(options: RunOptions): Promise<RunRecord> {
     const ending = await whileCopying(logs, settings, writer, () =>
       options.signal?.aborted
         ? Promise.resolve({ state: 'cancelled', exitCode: null, signal: null })
-        : superviseHost(withOptions(command, status.added.args), writer, options),
+        : superviseHost(command, writer, options),
     );
     const endedAt = new Date().toISOString();
     await logs.update();

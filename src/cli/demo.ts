@@ -5,16 +5,21 @@ import { isFolder } from '../sources/files.js';
 import { ownFile } from '../sources/own-files.js';
 import { screenOptions, withExamples, write } from './shared.js';
 
+export function sampleOf(host: string): { home: string; paths: string[] } {
+  const sample = ownFile(`samples/${rules({ host }).hosts[0]!.id}`);
+  const home = [relative('.', sample), sample].find((path) => path && !path.startsWith('..'))!;
+  return { home, paths: [`${home}/captures`].filter(isFolder) };
+}
+
 export function addDemo(program: Command): void {
   const command = program
     .command('demo')
     .description('analyze a recorded sample that comes with hookwhy')
     .argument('[host]', 'whose sample', 'codebuddy')
     .action(async (name: string) => {
-      const { id, name: title } = rules({ host: name }).hosts[0]!;
-      const sample = ownFile(`samples/${id}`);
-      const home = [relative('.', sample), sample].find((path) => path && !path.startsWith('..'))!;
-      const input = { home, paths: [`${home}/captures`].filter(isFolder) };
+      const { name: title } = rules({ host: name }).hosts[0]!;
+      const input = sampleOf(name);
+      const { home } = input;
       const [{ renderAnalysis }, { renderWhy }] = await Promise.all([
         import('../reports/terminal/analysis.js'),
         import('../reports/terminal/why.js'),

@@ -15,6 +15,8 @@ import { addReport } from './report.js';
 import { addRules } from './rules.js';
 import { addRun } from './run.js';
 import { addRuns } from './runs.js';
+import { addServe } from './serve.js';
+import { addMcp } from './mcp.js';
 import { EXIT, withExamples } from './shared.js';
 import { exitOnSignals } from './signals.js';
 import { addTap } from './tap.js';
@@ -36,6 +38,8 @@ for (const add of [
   addRules,
   addRun,
   addRuns,
+  addServe,
+  addMcp,
   addTap,
   addGap,
   addTrials,

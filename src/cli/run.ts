@@ -73,7 +73,7 @@ async function record(command: string[], flags: Flags): Promise<void> {
     async onOutput(stream, chunk) {
       const target = process[json ? 'stderr' : stream];
       if (quiet || !target.writable) return;
-      endsMidLine = chunk.at(-1) !== 10;
+      if (stream === 'stdout') endsMidLine = chunk.at(-1) !== 10;
       if (!target.write(chunk)) await once(target, 'drain', { signal }).catch(() => undefined);
     },
   }).finally(release);

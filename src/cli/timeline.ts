@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
-import { timeline, type TimelineEvent, type TimelineOptions } from '../index.js';
+import { LatestEvents } from '../analysis/events.js';
+import { follow, InputError, timeline, type TimelineEvent, type TimelineOptions } from '../index.js';
 import { chromeTrace } from '../reports/chrome-trace.js';
 import { csv, type EventFormat, jsonLines } from '../reports/event-formats.js';
 import { plain } from '../reports/plain-text.js';
@@ -8,10 +9,12 @@ import { readsLogs, screenOptions, wholeNumber, withExamples, write, writeJson }
 interface Flags extends TimelineOptions {
   format: string;
   kind?: string[];
-  limit: number;
+  limit?: number;
+  follow?: boolean;
   json?: boolean;
 }
 
+const TABLE_EVENTS = 500;
 const STREAMED: Record<string, () => EventFormat> = { jsonl: jsonLines, csv, trace: chromeTrace };
 
 export function addTimeline(program: Command): void {
@@ -27,16 +30,23 @@ export function addTimeline(program: Command): void {
       (text: string, earlier: string[] = []) => [...earlier, ...text.split(/[\s,]+/).filter(Boolean)],
     )
     .option('--hook <text>', 'only the events of hooks whose command contains this')
-    .option('--limit <n>', 'how many of the latest events the table or --json holds', wholeNumber, 500)
+    .option(
+      '--limit <n>',
+      `how many of the latest events the table or --json holds (default: ${TABLE_EVENTS}), or --follow begins with (default: 20)`,
+      wholeNumber,
+    )
+    .option('-f, --follow', 'keep printing events as the logs grow')
     .addOption(new Option('--json', 'print one JSON document').conflicts('format'))
     .action((paths: string[], flags: Flags) => {
       const options = { ...flags, paths, kinds: flags.kind };
       const format = STREAMED[flags.format];
+      if (flags.follow) return keepShowing(options, format?.());
       return format ? stream(options, format()) : showLatest(options);
     });
   withExamples(
     command,
     'timeline --session last',
+    'timeline --follow --kind hook,turn',
     'timeline --kind hook,timer --since 14:00',
     'timeline --format csv > events.csv',
     'timeline --format trace > trace.json   # for ui.perfetto.dev',
@@ -56,19 +66,43 @@ async function stream(options: TimelineOptions, format: EventFormat): Promise<vo
 }
 
 async function showLatest(options: Flags): Promise<void> {
-  const keepLatest = (list: TimelineEvent[]): TimelineEvent[] =>
-    list.sort((a, b) => (a.at < b.at ? -1 : Number(a.at > b.at))).slice(-options.limit);
-  let kept: TimelineEvent[] = [];
-  let total = 0;
-  const footing = await timeline(options, (events) => {
-    total += events.length;
-    kept = kept.concat(events);
-    if (kept.length > 4 * options.limit) kept = keepLatest(kept);
-  });
-  kept = keepLatest(kept);
-  if (options.json) await writeJson({ ...footing, events: kept, omittedEvents: total - kept.length });
+  const latest = new LatestEvents(options.limit ?? TABLE_EVENTS);
+  const footing = await timeline(options, (events) => latest.add(events));
+  const [events, { total }] = [latest.list(), latest];
+  if (options.json) await writeJson({ ...footing, events, omittedEvents: total - events.length });
   else
     await write(
-      (await import('../reports/terminal/timeline.js')).renderTimeline(kept, total, footing, screenOptions()),
+      (await import('../reports/terminal/timeline.js')).renderTimeline(events, total, footing, screenOptions()),
     );
+}
+
+async function keepShowing(options: Flags, format: EventFormat | undefined): Promise<void> {
+  if (options.json || format?.tail)
+    throw new InputError('--follow has no end, so it cannot print one document. Use --format jsonl or csv.');
+  const [{ followingRenderer }, { renderNotes }] = await Promise.all([
+    import('../reports/terminal/timeline.js'),
+    import('../reports/terminal/parts.js'),
+  ]);
+  const draw = format
+    ? (events: TimelineEvent[]) => events.map((event) => format.row(event)).join('')
+    : followingRenderer(screenOptions());
+  const told = new Set<string>();
+  let head = format?.head ?? '';
+  await follow({ ...options, onProgress: undefined }, (events, footing) => {
+    const hasLogs = footing.sources.some(({ host }) => host);
+    const notes = [
+      ...footing.warnings,
+      ...footing.lag,
+      ...(hasLogs ? [] : ['There is no log in a known format yet. Waiting for one.']),
+    ];
+    process.stderr.write(
+      renderNotes(
+        notes.filter((note) => told.size < told.add(note).size),
+        { ...screenOptions(), colour: false },
+      ),
+    );
+    const text = head + draw(events, footing);
+    head = '';
+    return write(text);
+  });
 }

@@ -6,8 +6,9 @@ import type { Clock } from './clock.js';
 
 // Wording that every format shares. The results still hold raw log text: each format escapes it in its own way.
 
-/** Enough of an id to tell it apart, and to give to --session. A version 7 UUID starts with the time, so it needs more. */
-export const shortId = (id: string): string => (id.length <= 13 ? id : id.slice(0, id[14] === '7' ? 13 : 8));
+/** Enough of an id to tell it apart, and to give to --session. One that starts with the time needs more. */
+export const shortId = (id: string): string =>
+  id.length <= 13 ? id : id.slice(0, /^\d{8}T/.test(id) ? 15 : id[14] === '7' ? 13 : 8);
 
 export function describeWhereabouts(
   { at, session, mainSession, turn, prompt, tool }: Whereabouts,
@@ -38,6 +39,10 @@ export function trimExcerpt(excerpt: string): string {
     .replace(/"\$\w+_PROJECT_DIR"\/\.\w+\/hooks/, '…')
     .trim()
     .replace(/\b([\da-f]{8})-[\da-f-]{27}\b/g, '$1…');
+}
+
+export function sessionAndTurn({ session, turn }: TimelineEvent): string {
+  return session ? `${shortId(session)}${turn ? `/${turn}` : ''}` : '';
 }
 
 const NOT_DETAILS = new Set<string>(['at', 'kind', 'source', ...COMMON_FIELDS]);

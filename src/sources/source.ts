@@ -39,6 +39,10 @@ export class Source {
   isBinary = false;
   /** Its lines hold what the user and the model said. */
   holdsConversation = false;
+  /** It has no stamps, so the times of its events say nothing. */
+  isUntimed = false;
+  /** It is being written, so a last line without its line feed is not whole, however it looks. */
+  isGrowing = false;
   isSeekable = true;
   coverage = noCoverage();
   /** Line numbers with their byte offsets, one per chunk, so that an excerpt needs no scan from the top. */
@@ -54,6 +58,11 @@ export class Source {
 
   static fromFile(file: string, size: number, path = file): Source {
     return new Source(file, size, (start, reusesMemory) => fileBytes(path, start, reusesMemory));
+  }
+
+  /** The same source, with a coverage of its own. */
+  clone(): Source {
+    return Object.assign(new Source(this.file, this.size, this.open), this, { coverage: noCoverage(), landmarks: [] });
   }
 
   reset(): void {

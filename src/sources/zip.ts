@@ -1,17 +1,24 @@
 import { createWriteStream, mkdirSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { promisify } from 'node:util';
 import yauzl, { type Entry, type Options, type ZipFile } from 'yauzl';
 import { describeError, InputError } from '../model/errors.js';
+import { statOf } from './files.js';
 import { inMegabytes, MAX_ARCHIVE_ENTRIES, MAX_UNPACKED_BYTES } from './limits.js';
 import { temporaryFolder } from './temporary.js';
+
+const unpacked = new Map<string, string>();
 
 /**
  * Unpacks an archive into a temporary folder, so that the settings in it are found as in any folder. The library
  * refuses names that lead outside, and checks each entry against its declared size. Links become plain files.
  */
 export async function unpack(archive: string, isWanted: (name: string) => boolean): Promise<string> {
+  // A server is asked about the same archive again and again.
+  const { size: bytes, mtimeMs } = statOf(archive) ?? {};
+  const key = `${resolve(archive)} ${bytes} ${mtimeMs}`;
+  if (unpacked.has(key)) return unpacked.get(key)!;
   let zip: ZipFile | undefined;
   try {
     zip = await promisify<string, Options, ZipFile>(yauzl.open)(archive, { autoClose: false });
@@ -35,6 +42,7 @@ export async function unpack(archive: string, isWanted: (name: string) => boolea
       // An unwanted entry is left empty, so that it is still listed as skipped.
       await pipeline(isWanted(entry.fileName) ? await open(entry) : [], createWriteStream(path, { mode }));
     }
+    unpacked.set(key, folder);
     return folder;
   } catch (error) {
     throw new InputError(`cannot unpack ${archive}: ${describeError(error)}`);

@@ -15,9 +15,10 @@ export function launchChromium() {
 export async function openWatched(browser, url, options = {}) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, ...options });
   const faults = [];
+  const isOwn = (other) => other === url || (url.startsWith('http') && new URL(other).origin === new URL(url).origin);
   page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
   page.on('pageerror', (error) => faults.push(error.message));
-  page.on('request', (request) => request.url() !== url && faults.push(`request to ${request.url()}`));
+  page.on('request', (request) => !isOwn(request.url()) && faults.push(`request to ${request.url()}`));
   await page.goto(url);
   return { page, faults };
 }

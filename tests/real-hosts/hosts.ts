@@ -6,6 +6,8 @@ const installed = (host, path) => join(process.env.HOSTS_DIR, host, 'node_module
 export const HOSTS = {
   'claude-code': {
     version: '2.1.358',
+    program: 'claude',
+    mcp: (tool, args) => ({ name: `mcp__hookwhy__${tool}`, args }),
     command: [installed('claude', '.bin/claude'), '--allowedTools', 'Bash,mcp__hookwhy', '-p'],
     resume: ['--continue'],
     settings: '.claude/settings.json',
@@ -20,6 +22,8 @@ export const HOSTS = {
   },
   'gemini-cli': {
     version: '0.72.0',
+    program: 'gemini',
+    mcp: (tool, args) => ({ name: `mcp_hookwhy_${tool}`, args }),
     command: [installed('gemini', '.bin/gemini'), '--yolo', '-m', 'gemini-2.5-flash', '-p'],
     resume: ['--resume', 'latest'],
     settings: '.gemini/settings.json',
@@ -36,6 +40,8 @@ export const HOSTS = {
   },
   codex: {
     version: '0.177.3',
+    program: 'codex',
+    mcp: (name, args) => ({ namespace: 'mcp__hookwhy', name, args }),
     command: [installed('codex', '.bin/codex'), 'exec', '--skip-git-repo-check', '--dangerously-bypass-hook-trust'],
     settings: '.codex/hooks.json',
     events: ['PreToolUse', 'PostToolUse'],
@@ -52,6 +58,10 @@ projects."${project}".trust_level = "trusted"
   },
   codebuddy: {
     version: '2.117.0',
+    program: 'codebuddy',
+    // This package lacks the bundle that the launcher would pick for a subcommand.
+    setUp: ['node', installed('codebuddy', '@tencent-ai/agent-sdk/cli/dist/codebuddy-headless.js')],
+    mcp: (tool, args) => ({ name: `mcp__hookwhy__${tool}`, args }),
     command: [
       'node',
       installed('codebuddy', '@tencent-ai/agent-sdk/cli/bin/codebuddy'),

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -33,9 +33,11 @@ export async function stageFor(name, hooks) {
     (table[event] ??= []).push({ matcher, hooks: [{ type: 'command', command }] });
   }
   const settings = put(join(project, host.settings), { hooks: table });
+  const bin = scratch();
+  symlinkSync(CLI, join(bin, 'hookwhy'));
   const env = {
     HOME: home,
-    PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+    PATH: `${bin}:${dirname(process.execPath)}:/usr/bin:/bin`,
     SHELL: '/bin/bash',
     ...host.env(model.url),
   };

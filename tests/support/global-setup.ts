@@ -16,7 +16,12 @@ export default function setup() {
   mkdirSync(home);
   Object.assign(process.env, { HOOKWHY_TEST_ROOT: root, HOME: home, USERPROFILE: home, TZ: 'UTC' });
   for (const name of Object.keys(process.env)) {
-    if (/_CONFIG_DIR$|^(?:CODEX|GEMINI_CLI)_HOME$|^(?:FORCE|NO)_COLOR$|^COLUMNS$/.test(name)) delete process.env[name];
+    if (
+      /_CONFIG_DIR$|^XDG_STATE_HOME$|^HOOKWHY_(?!TEST_)|^(?:CODEX|GEMINI_CLI)_HOME$|^(?:FORCE|NO)_COLOR$|^COLUMNS$/.test(
+        name,
+      )
+    )
+      delete process.env[name];
   }
   return () => rmSync(root, { recursive: true, force: true });
 }

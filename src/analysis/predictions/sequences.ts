@@ -53,6 +53,10 @@ export function trySequence(
 
   for (const trial of record.events) {
     if (!isTrial(trial) || !record.isInScope(trial, scope)) continue;
+    if (trial.fields.untimed) {
+      tally.leaveOpen('its file holds no times');
+      continue;
+    }
     const later = record.following(trial, trial.at + reach);
     if (
       later.some((event) =>

@@ -10,6 +10,8 @@ import type { Trace } from './traces.js';
 
 export const DEBUG_LINE = /^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z \[(?:VERBOSE|DEBUG|INFO|WARN|ERROR)\] /;
 const STAMP_LENGTH = 24;
+/** A process that is told to end as it starts goes on starting for a moment, and no new one is up this soon. */
+const RELAUNCH_MS = 100;
 const HEAD_LENGTH = 90;
 const WANTED =
   /^"?(?:Hook|[A-Z]\w+(?::\S+)? \[|MDM |Invalid |Skipping |Detected |Watching for changes in setting|Broken symlink|Artifacts MCP|Read hooks\.json|Waiting for back|attribution |session\.start|prompt\.submit: dropped|\[(?:engine\] turn|Stall|onCancel|uds-messaging))/;
@@ -115,6 +117,7 @@ class DebugReader {
       (isStart && (stretch.hasStarted || stretch.turns > 0)) ||
       (stretch.turns > 0 && /^\[engine\] turn 1 start|^Hooks: SessionStart:resume /.test(message)) ||
       (stretch.shutdown !== undefined &&
+        mark.at - stretch.shutdown.at > RELAUNCH_MS &&
         (isStart ||
           /^(?:Hooks: (?:SessionStart|UserPromptSubmit)|Watching |Broken |Invalid s|Artifacts |Skipping plugin|\[engine\] turn \d+ start)/.test(
             message,

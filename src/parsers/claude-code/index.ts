@@ -18,6 +18,8 @@ const BOOKKEEPING_RECORD =
 const OWN_DEBUG_MESSAGE =
   /^\S+ \[\w+\] (?:MDM settings load|Hooks: |hooks module |\[(?:engine|STARTUP|Stall|init|uds-messaging|API REQUEST|closeSessionTabGroup)\] |Watching for changes in setting files|Getting matching hook commands|SessionEnd:\w+ \[)/m;
 
+const LAG = 'Claude Code logs a hook only when it ends, so one that is still at work does not show yet.';
+
 const SHOWN: Record<string, readonly EventKind[]> = {
   transcript: [
     'session.started',
@@ -50,11 +52,15 @@ export const claudeCodeReader: HostReader = {
   id: HOST,
   name: 'Claude Code',
   events: EVENTS,
+  lag: {
+    transcript: LAG,
+    'debug-log': LAG,
+  },
   folderNames: [FOLDER_NAME],
   folders: (home) => [configFolder(home)],
   evidenceIn: (folder) => ['projects', 'debug'].map((name) => join(folder, name)),
   skipReason(path) {
-    if (/[\\/](?:debug|captures)[\\/]latest$/.test(path)) return 'a link to the latest debug log';
+    if (/[\\/]debug[\\/]latest$/.test(path)) return 'a link to the latest debug log';
     if (/[\\/]subagents[\\/].*\.meta\.json$/.test(path))
       return "a subagent's details, which are read with its transcript";
     if (!/[\\/]\.claude[\\/]projects[\\/]/.test(path)) return undefined;

@@ -4,12 +4,10 @@ import { findOption, fullDebugFlag, type Launcher } from '../common/launch.js';
 export const claudeCodeLauncher: Launcher = {
   program: /(?:^|[\\/])claude(?:\.\w+)?$|@anthropic-ai[\\/]claude-code\b/i,
   isHeadless: (args) => findOption(args, /^(?:-p|--print)$/) !== undefined,
-  plan: (args, captures) => ({
-    args: fullDebugFlag(args),
-    // The folder must exist, or the host takes it for the name of one file.
-    env: { CLAUDE_CODE_DEBUG_LOGS_DIR: captures, CLAUDE_CODE_DEBUG_LOG_LEVEL: 'verbose' },
-  }),
-  sessionIds: /^([\da-f-]{36})\.txt$/g,
+  plan: (args) => ({ args: fullDebugFlag(args), env: { CLAUDE_CODE_DEBUG_LOG_LEVEL: 'verbose' }, isAnonymous: true }),
+  // A debug log that is sent elsewhere keeps its first name through a resume or /clear, and so loses its session.
+  withheldVariable: 'CLAUDE_CODE_DEBUG_LOGS_DIR',
+  telltaleLog: /[\\/]debug[\\/][\da-f-]{36}\.txt$/,
   streamFormats: ['client-output'],
   settingsFlags: /^--(?:settings|setting-sources|plugin-dir|plugin-url|agents|restricted)$/,
   stateFiles: /\.claude\.json$/,

@@ -62,6 +62,7 @@ export const codebuddyReader: HostReader = {
   id: HOST,
   name: 'CodeBuddy',
   events: EVENTS,
+  lag: { 'engine-log': 'CodeBuddy writes its log only after 10 quiet seconds, so whole turns may not show yet.' },
   folderNames: FOLDER_NAMES,
   folders,
   evidenceIn: (folder) => ['logs', 'projects', 'debug'].map((name) => join(folder, name)),

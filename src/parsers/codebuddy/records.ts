@@ -94,7 +94,7 @@ export class RecordReader {
     PREFIX.lastIndex = line.start;
     const isRecordShaped = PREFIX.test(line.raw);
     // A half-written line could pass for a whole one with a shorter command, or for more of the last.
-    if (!line.isComplete && (!isRecordShaped || this.looksUnfinished(line))) return;
+    if (!line.isComplete && (this.source.isGrowing || !isRecordShaped || this.looksUnfinished(line))) return;
     if (this.command) return this.continueCommand(line, isRecordShaped);
     if (!isRecordShaped) return this.continueText(line);
     const messageStart = PREFIX.lastIndex;

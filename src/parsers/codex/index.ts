@@ -57,6 +57,7 @@ export const codexReader: HostReader = {
   id: HOST,
   name: 'Codex CLI',
   events: EVENTS,
+  lag: { 'log-database': 'Codex writes its log database in batches, so the last ten seconds may not show yet.' },
   folderNames: [FOLDER_NAME],
   folders: (home) => [userFolder(home)],
   evidenceIn: (folder) => [

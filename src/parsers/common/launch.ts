@@ -19,6 +19,10 @@ export interface Launcher {
   isHeadless(args: string[]): boolean;
   /** `captures` is an empty folder for what the host is told to write. */
   plan(args: string[], captures: string): LaunchPlan;
+  /** A variable of the user's that would send the evidence elsewhere. */
+  withheldVariable?: string;
+  /** A log that a session writes only when it is launched this way, which tells it from others in the project. */
+  telltaleLog?: RegExp;
   /** Finds session ids, as its first group, in the names and the text of the captured files. */
   sessionIds?: RegExp;
   /** The formats in which the host's standard output and error are evidence. Anything else there is the model's text. */

@@ -34,6 +34,10 @@ export interface HostReader {
   id: string;
   name: string;
   events: readonly EventContract[];
+  /** Its formats have not been checked against the real program, and each of its events says so. */
+  isUnverified?: boolean;
+  /** By format: how the host's buffering may hide recent lines, as a sentence. */
+  lag?: Record<string, string>;
   /** The host's own folders in a home, whether or not they exist. */
   folders(home: Home): string[];
   /** The names of those folders, by which a path is known to lie in a home. */

@@ -90,6 +90,7 @@ async function read(sources: Source[], context: ReadContext): Promise<void> {
       thread = looseThread(stderr, projects, context);
       // The timed logs have told of these failures already.
       if (!thread || placer.runs.size > 0) continue;
+      sources.find(({ file }) => file === stderr.first.file)!.isUntimed = true;
       addSession(thread);
       threads.push(thread);
     }
@@ -120,6 +121,7 @@ export const geminiCliReader: HostReader = {
   id: HOST,
   name: 'Gemini CLI',
   events: EVENTS,
+  lag: { telemetry: 'Gemini CLI writes telemetry in batches, so the exit codes of recent hooks may not show yet.' },
   folderNames: ['.gemini'],
   folders: (home) => [rootIn(home)],
   evidenceIn: (folder) =>

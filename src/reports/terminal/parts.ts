@@ -2,7 +2,7 @@ import type { Evidence, Footing, GateResult } from '../../model/schemas.js';
 import type { Clock } from '../clock.js';
 import { describeFooting, describePlace, trimExcerpt } from '../phrases.js';
 import { plain } from '../plain-text.js';
-import { pad, type Screen, type Tone } from './screen.js';
+import { pad, Screen, type ScreenOptions, type Tone } from './screen.js';
 
 const STATUS_MARKS: Record<GateResult['status'], [string, Tone]> = {
   pass: ['✓', 'fired'],
@@ -53,4 +53,10 @@ export function writeWarnings(screen: Screen, { warnings }: Pick<Footing, 'warni
 export function writeFooting(screen: Screen, footing: Footing, clock: Clock): void {
   screen.raw();
   for (const line of describeFooting(footing, clock)) screen.paragraph(line, '', 'dim');
+}
+
+export function renderNotes(warnings: string[], options: ScreenOptions): string {
+  const screen = new Screen(options);
+  writeWarnings(screen, { warnings });
+  return warnings.length > 0 ? screen.toString() : '';
 }

@@ -17,7 +17,7 @@ interface Props {
 
 export function Incidents({ incidents, swimlane, clock, onSelect, onFocus }: Props): JSX.Element {
   if (incidents.length === 0)
-    return <p class="card">No hook failed, and none stayed silent when you would have expected it to run.</p>;
+    return <p class="card">The logs show no hook that failed, or that stayed silent when it should have run.</p>;
   return (
     <>
       {incidents.map(

@@ -11,6 +11,7 @@ export const GUTTER = 76;
 export const INSET = 12;
 /** About this many moments fill the width at a legible size. */
 export const LEGIBLE_MOMENTS = 140;
+const NARROWEST_WIDTH = 850;
 const AXIS = 40;
 const ROW = 24;
 const FONT = '12px system-ui, "Segoe UI", sans-serif';
@@ -45,7 +46,7 @@ export class Painter {
   ) {
     const scale = (this.scale = new TimeScale(momentsOf(items)));
     // Rows are fixed while zooming, so each hook gets the room that its caption needs at the legible scale.
-    const pixel = 1 / (1100 * Math.max(1, scale.times.length / LEGIBLE_MOMENTS));
+    const pixel = 1 / (NARROWEST_WIDTH * Math.max(1, scale.times.length / LEGIBLE_MOMENTS));
     this.rows = layOut(items, sessions, (item) => {
       const [from, to, room] = [
         scale.positionOf(item.from),

@@ -1,25 +1,33 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import type { ReportResult } from '../../../model/schemas.js';
+import type { Details } from '../../../model/viewer.js';
 import { count } from '../../../model/wording.js';
 import { Clock } from '../../clock.js';
 import { groupIncidents } from '../../incident-groups.js';
 import { describeFooting } from '../../phrases.js';
 import { plain } from '../../plain-text.js';
+import { EventTable } from './event-table.js';
 import { Incidents } from './incidents.js';
 import { LinesPanel, type Selection } from './lines-panel.js';
 import { type Focus, SwimlaneView } from './swimlane-view.js';
 import { HookTable, Ledger, SubagentTable } from './tables.js';
+import { useTheme } from './theme.js';
 
 const SECTIONS = { incidents: 'Incidents', swimlane: 'Swimlane', hooks: 'Hooks', ledger: 'Evidence ledger' };
 
-export function Report({ report }: { report: ReportResult }): JSX.Element {
+/** What the viewer adds to a report. */
+interface Live extends Pick<Details, 'events' | 'lag'> {
+  title: string;
+  problem?: string;
+}
+
+export function Report({ report, live }: { report: ReportResult; live?: Live }): JSX.Element {
   const clock = useMemo(() => new Clock(report), [report]);
   const incidents = useMemo(() => groupIncidents(report.incidents), [report]);
   const [selection, select] = useState<Selection>();
   const [focus, setFocus] = useState<Focus>();
-  const [isDark, setDark] = useState(() => matchMedia('(prefers-color-scheme: dark)').matches);
-  useLayoutEffect(() => void (document.documentElement.dataset.theme = isDark ? 'dark' : 'light'), [isDark]);
+  const [isDark, switchTheme] = useTheme();
 
   const { hooks, totals, span, zone, warnings } = report;
   const sum = (name: keyof (typeof hooks)[number]['counts']): number =>
@@ -37,8 +45,8 @@ export function Report({ report }: { report: ReportResult }): JSX.Element {
   return (
     <div class={selection ? 'report with-panel' : 'report'}>
       <nav aria-label="Sections">
-        <strong>hookwhy</strong>
-        {Object.entries(SECTIONS).map(([id, title]) => (
+        {!live && <strong>hookwhy</strong>}
+        {Object.entries(live ? { events: 'Latest events', ...SECTIONS } : SECTIONS).map(([id, title]) => (
           <a
             key={id}
             href={`#${id}`}
@@ -47,11 +55,12 @@ export function Report({ report }: { report: ReportResult }): JSX.Element {
             {title}
           </a>
         ))}
-        <button onClick={() => setDark(!isDark)}>{isDark ? 'Light' : 'Dark'} theme</button>
+        <button onClick={switchTheme}>{isDark ? 'Light' : 'Dark'} theme</button>
       </nav>
       <main>
         <header>
           <div>
+            {live && <p class="soft">{plain(live.title)}</p>}
             <h1>
               {incidents.length === 0 ? 'No incidents' : count(incidents.length, 'incident')}
               {hooks.length > 0 && ` among ${count(hooks.length, 'hook')}`}
@@ -76,11 +85,22 @@ export function Report({ report }: { report: ReportResult }): JSX.Element {
             ))}
           </dl>
         </header>
-        {warnings.map((warning) => (
+        {[live?.problem ?? [], warnings].flat().map((warning) => (
           <p key={warning} class="notice">
             {plain(warning)}
           </p>
         ))}
+        {live && (
+          <section id="events">
+            <h2>Latest events</h2>
+            <EventTable events={live.events} clock={clock} onSelect={select} />
+            {live.lag.map((note) => (
+              <p key={note} class="soft">
+                {note}
+              </p>
+            ))}
+          </section>
+        )}
         <section id="incidents">
           <h2>{SECTIONS.incidents}</h2>
           <Incidents

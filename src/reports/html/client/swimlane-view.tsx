@@ -47,16 +47,24 @@ function applyFilter({ items, sessions }: Swimlane, { session, hook, hiddenLanes
   );
 }
 
+const isSameItem = (item: SwimlaneItem, other: SwimlaneItem | undefined): boolean =>
+  item.from === other?.from && item.lane === other.lane && item.owner === other.owner && item.label === other.label;
+
 export function SwimlaneView({ swimlane, clock, isDark, focus, onSelect }: Props): JSX.Element {
   const canvas = useRef<HTMLCanvasElement>(null);
   const shownFocus = useRef<Focus>(undefined);
   const [filter, setFilter] = useState(NO_FILTER);
-  const [selected, setSelected] = useState<Bar>();
+  const [chosen, setChosen] = useState<SwimlaneItem>();
   const painter = useMemo(
     () => new Painter(applyFilter(swimlane, filter), swimlane.sessions, clock),
     [swimlane, filter, clock],
   );
   const inOrder = useMemo(() => painter.bars.flat().sort((a, b) => a.from - b.from), [painter]);
+  // A live swimlane gets new items, among which the chosen one has to be found again.
+  const selected = useMemo(
+    () => inOrder.find(({ item }) => item === chosen) ?? inOrder.find(({ item }) => isSameItem(item, chosen)),
+    [inOrder, chosen],
+  );
   const zoomer = useMemo(
     () =>
       zoom<HTMLCanvasElement, unknown>().filter(
@@ -85,7 +93,7 @@ export function SwimlaneView({ swimlane, clock, isDark, focus, onSelect }: Props
     const { offset, length, width } = currentView();
     if (moves && (isProblem(item) || offset + bar.from * length < GUTTER || offset + bar.from * length > width - 40))
       show(bar.from, bar.from);
-    setSelected(bar);
+    setChosen(item);
     const time = `${clock.precise(item.from)}${item.to > item.from ? `, ${formatDuration(item.to - item.from)}` : ''}`;
     const lines = item.lines
       .map((index) => swimlane.lines[index]!)
@@ -152,10 +160,28 @@ export function SwimlaneView({ swimlane, clock, isDark, focus, onSelect }: Props
     return () => observer.disconnect();
   }, [painter, isDark, selected]);
 
+  // As items arrive, the view keeps to the end if it was there, and otherwise to the stretch that it showed.
+  const painted = useRef(painter);
+  useLayoutEffect(() => {
+    const { scale: before } = painted.current;
+    painted.current = painter;
+    const { offset, length } = currentView();
+    const [left, right] = edges();
+    const [from, to] = [(left - offset) / length, (right - offset) / length];
+    if (before === painter.scale) return;
+    if (to > 0.999) return from < 0.001 && before.times.length > LEGIBLE_MOMENTS ? undefined : show(1, 1);
+    const [start, end] = [from, to].map((position) => painter.scale.positionOf(before.timeAt(position))) as [
+      number,
+      number,
+    ];
+    const k = 1 / Math.max(end - start, 1e-6);
+    zoomer.transform(target(), zoomIdentity.translate(left - k * (left + start * (right - left)), 0).scale(k));
+  }, [painter]);
+
   // A long day opens at its latest problem, at a scale that can be read.
   useLayoutEffect(() => {
     const position = inOrder.findLast(({ item }) => isProblem(item))?.from ?? 1;
-    setSelected(undefined);
+    setChosen(undefined);
     show(position, position);
   }, [filter]);
 

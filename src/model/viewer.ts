@@ -1,0 +1,42 @@
+import type { RunRecord } from './run-schemas.js';
+import type { Footing, ReportResult, TimelineEvent } from './schemas.js';
+
+// What the viewer's routes send. `revision` changes with the content; a request that names the current one gets none.
+
+export interface SessionSummary {
+  id: string;
+  host: string;
+  project: string | null;
+  prompt: string | null;
+  from: string;
+  to: string;
+  turns: number;
+  /** The occasions that are part of an incident. */
+  problems: number;
+}
+
+export interface Listing {
+  revision: string;
+  isSample: boolean;
+  zone: Footing['zone'];
+  /** The latest first. A session is listed on each day on which it has a turn. */
+  days: { date: string; problems: number; sessions: SessionSummary[] }[];
+  runs: RunRecord[];
+  warnings: string[];
+}
+
+export const SELECTION_KINDS = ['day', 'session', 'run'] as const;
+
+export interface Choice {
+  kind: (typeof SELECTION_KINDS)[number];
+  id: string;
+}
+
+export interface Details {
+  revision: string;
+  report: ReportResult;
+  /** The latest first, each with the text of its line. */
+  events: (TimelineEvent & { excerpt?: string })[];
+  /** How the hosts' buffering may hide recent lines. */
+  lag: string[];
+}

@@ -1,0 +1,127 @@
+import type { ComponentChildren, JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Choice, Listing } from '../../../model/viewer.js';
+import { count } from '../../../model/wording.js';
+import type { Clock } from '../../clock.js';
+import { describeCommand, RUN_TONES, shortId, shortRunId } from '../../phrases.js';
+import { plain } from '../../plain-text.js';
+
+const FIRST_RUNS = 5;
+const FIRST_SESSIONS = 50;
+const OPEN_DAYS = 2;
+
+export const addressOf = ({ kind, id }: Choice): string => `#${kind}=${encodeURIComponent(id)}`;
+
+interface Props {
+  listing: Listing;
+  choice: Choice | undefined;
+  clock: Clock;
+}
+
+function Item({
+  to,
+  choice,
+  children,
+}: {
+  to: Choice;
+  choice: Choice | undefined;
+  children: ComponentChildren;
+}): JSX.Element {
+  return (
+    <a
+      class="item"
+      href={addressOf(to)}
+      aria-current={to.kind === choice?.kind && to.id === choice.id ? 'page' : undefined}
+    >
+      {children}
+    </a>
+  );
+}
+
+function ProblemCount({ problems }: { problems: number }): JSX.Element | null {
+  return problems > 0 ? <span class="not-fired mark">{count(problems, 'problem')}</span> : null;
+}
+
+/** The first few of a long list, and a button for the rest. */
+function Some({ first, children }: { first: number; children: JSX.Element[] }): JSX.Element {
+  const [isWhole, setWhole] = useState(false);
+  return (
+    <>
+      {isWhole ? children : children.slice(0, first)}
+      {!isWhole && children.length > first && (
+        <button class="link more" onClick={() => setWhole(true)}>
+          Show {children.length - first} more
+        </button>
+      )}
+    </>
+  );
+}
+
+function Day({
+  day,
+  startsOpen,
+  choice,
+  clock,
+}: Omit<Props, 'listing'> & { day: Listing['days'][number]; startsOpen: boolean }): JSX.Element {
+  const { date, sessions, problems } = day;
+  const [isOpen, setOpen] = useState(startsOpen || sessions.some(({ id }) => id === choice?.id));
+  return (
+    <section aria-label={date}>
+      <div class="day">
+        <button aria-expanded={isOpen} aria-label={`Sessions of ${date}`} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? '▾' : '▸'}
+        </button>
+        <Item to={{ kind: 'day', id: date }} choice={choice}>
+          <b>{date}</b>
+          <ProblemCount problems={problems} />
+          <small class="soft">{count(sessions.length, 'session')}</small>
+        </Item>
+      </div>
+      {isOpen && (
+        <Some first={FIRST_SESSIONS}>
+          {sessions.map(({ id, host, project, prompt, from, turns, problems: own }) => (
+            <Item key={id} to={{ kind: 'session', id }} choice={choice}>
+              <span>{plain(prompt ?? shortId(id))}</span>
+              <ProblemCount problems={own} />
+              <small class="soft">
+                {plain(
+                  [
+                    clock.format(from, clock.date(from) === date ? 'HH:mm' : 'MM-dd HH:mm'),
+                    host,
+                    project,
+                    count(turns, 'turn'),
+                  ]
+                    .filter(Boolean)
+                    .join(' · '),
+                )}
+              </small>
+            </Item>
+          ))}
+        </Some>
+      )}
+    </section>
+  );
+}
+
+export function ViewerList({ listing: { runs, days }, choice, clock }: Props): JSX.Element {
+  return (
+    <>
+      {runs.length > 0 && <h2>Runs</h2>}
+      <Some first={FIRST_RUNS}>
+        {runs.map(({ id, state, host, command, startedAt }) => (
+          <Item key={id} to={{ kind: 'run', id }} choice={choice}>
+            <span>{plain(describeCommand(command))}</span>
+            <span class={`${RUN_TONES[state]} mark`}>{state}</span>
+            <small class="soft">
+              {plain([clock.format(startedAt, 'MM-dd HH:mm'), host, shortRunId(id)].join(' · '))}
+            </small>
+          </Item>
+        ))}
+      </Some>
+      {days.length > 0 && <h2>Days and sessions</h2>}
+      {days.map((day, index) => (
+        <Day key={day.date} day={day} startsOpen={index < OPEN_DAYS} choice={choice} clock={clock} />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import { GATES } from '../../model/gates.js';
+import { EVENTS } from '../../parsers/agy/index.js';
+import { defineRule, type HostRules } from '../rule.js';
+
+/** No file of this host shows a hook, so every question about one is `unknown`. */
+export const agyRules: HostRules = {
+  id: 'agy',
+  name: 'Antigravity',
+  verifiedOn: [],
+  events: EVENTS,
+  rules: [
+    defineRule('agy/no-hook-evidence', {
+      fact: 'undeclared',
+      unknown: 'config',
+      message: 'these files hold no hook evidence, and the settings of Antigravity are not read',
+      remedy: '{capture}',
+    }),
+  ],
+  captureAdvice: 'Have the hook append a line to a file of its own, and look there.',
+  components: Object.fromEntries(GATES.map((gate) => [gate, 'Antigravity CLI'])) as HostRules['components'],
+  blindSpots: ['any run of a hook', 'which hooks were declared'],
+  matches: () => false,
+};

@@ -1,0 +1,225 @@
+import { z } from 'zod';
+import { analyze, check, doctor, type Evidence, gap, InputError, type PredictionFile, why } from '../../index.js';
+import { gapSchema } from '../../model/mcp-schemas.js';
+import {
+  analysisSchema,
+  checkSchema,
+  doctorSchema,
+  gateResultSchema,
+  hookSummarySchema,
+  incidentSchema,
+  occasionSchema,
+  whySchema,
+} from '../../model/schemas.js';
+import { shorten } from '../../model/wording.js';
+import { trimExcerpt } from '../../reports/phrases.js';
+import { statOf } from '../../sources/files.js';
+import { defineTool, paged, pageOf, paging, type Tool } from './tool.js';
+
+const MAX_CITED = 6;
+const MAX_EXCERPT_CHARS = 200;
+const MAX_COUNTEREXAMPLES = 3;
+
+const text = (description: string): z.ZodOptional<z.ZodString> => z.string().min(1).describe(description).optional();
+const where = {
+  run: text('A record from run_history: its id, or "last"'),
+  home: text("A home folder. Default: the user's"),
+  host: text('codebuddy, claude-code, codex or gemini-cli. Default: all'),
+};
+const reading = {
+  ...where,
+  paths: z
+    .array(z.string().min(1))
+    .describe('Log files or folders. Without home or run, only these are read')
+    .optional(),
+  project: text('The project folder, if it is not where the logs say'),
+  session: text('A session id, the start of one, or "last"'),
+  date: text('One day: today, yesterday, 2026-12-25'),
+  since: text('14:30, "2026-12-25 14:30" or an age such as 2h'),
+  until: text('As since'),
+  tz: text('The zone of stamps that carry none'),
+};
+const caveats = { warnings: true, notes: true } as const;
+
+/** Standard input carries the protocol, and any other pipe would hang the call. */
+function refusePipes(...paths: (string | undefined)[]): void {
+  for (const path of paths.filter((each) => each !== undefined)) {
+    const stats = statOf(path);
+    if (path === '-' || (stats && !stats.isFile() && !stats.isDirectory()))
+      throw new InputError(`${path} is not a file or a folder.`);
+  }
+}
+
+function cite<Item extends { evidence: Evidence[] }>(item: Item, most = MAX_CITED): Item {
+  const evidence = item.evidence
+    .slice(-most)
+    .map((place) => ({ ...place, excerpt: place.excerpt && shorten(trimExcerpt(place.excerpt), MAX_EXCERPT_CHARS) }));
+  return { ...item, evidence };
+}
+
+/** `defaults` are the server's own options, which a call may override. */
+export function readingTools(defaults: { home?: string }): Tool[] {
+  function optionsOf<Input extends { paths?: string[]; run?: string }>(input: Input): Input {
+    refusePipes(...(input.paths ?? []));
+    return { ...defaults, ...input };
+  }
+
+  return [
+    defineTool('why', {
+      description:
+        'Says why a hook did or did not fire: the verdict, the gate that closed, the lines that prove it, and the remedy. "unknown" means that the logs cannot show it; do not report it as "did not fire". The occasions are paged, latest first.',
+      input: z.strictObject({
+        what: z.string().min(1).describe("Part of the hook's command, or an event such as Stop"),
+        hook: text("Part of the hook's command, when what is an event"),
+        tool: text('Only calls to this tool'),
+        turn: z.number().int().min(1).describe("Counts the user's prompts in the session, from 1").optional(),
+        prompt: text('Only turns whose prompt contains this'),
+        around: text('Only occasions near this time'),
+        ...reading,
+        ...paging,
+      }),
+      output: whySchema
+        .pick({
+          verdict: true,
+          gate: true,
+          cause: true,
+          summary: true,
+          remedy: true,
+          asOf: true,
+          evidence: true,
+          suggestions: true,
+          ...caveats,
+        })
+        .extend({
+          closedGates: z.array(
+            gateResultSchema.pick({ gate: true, status: true, cause: true, message: true, remedy: true }),
+          ),
+          occasionCount: z.number(),
+          occasions: z.array(
+            occasionSchema
+              .pick({ at: true, session: true, turn: true, tool: true, verdict: true, cause: true })
+              .extend({ hook: z.string() }),
+          ),
+          ...paged,
+        }),
+      async answer({ what, offset, limit, ...input }) {
+        const result = await why(what, { ...optionsOf(input), limit: offset + limit + 1 });
+        const occasions = result.occasions.toReversed().map((occasion) => ({ ...occasion, hook: occasion.hook.name }));
+        const main = result.outcomes[0]?.example;
+        return {
+          ...cite(result, 2 * MAX_CITED),
+          // A mixed verdict has no remedy of its own.
+          remedy: result.remedy ?? main?.remedy ?? null,
+          closedGates: main?.gates.filter(({ rule }) => rule) ?? [],
+          occasionCount: occasions.length + result.omittedOccasions,
+          ...pageOf({ occasions }, { offset, limit }),
+        };
+      },
+    }),
+
+    defineTool('analyze', {
+      description:
+        'Lists every hook with its counts, worst first, and the incidents: verdicts that the user would not expect. Both lists are paged.',
+      input: z.strictObject({ ...reading, ...paging }),
+      output: analysisSchema.pick({ totals: true, span: true, ...caveats }).extend({
+        hookCount: z.number(),
+        incidentCount: z.number(),
+        hooks: z.array(hookSummarySchema.pick({ host: true, event: true, name: true, matcher: true, counts: true })),
+        incidents: z.array(
+          incidentSchema.pick({
+            title: true,
+            verdict: true,
+            gate: true,
+            cause: true,
+            summary: true,
+            remedy: true,
+            count: true,
+            lastAt: true,
+            evidence: true,
+          }),
+        ),
+        ...paged,
+      }),
+      async answer({ offset, limit, ...input }) {
+        const { hooks, incidents, ...rest } = await analyze(optionsOf(input));
+        const page = pageOf({ hooks, incidents: incidents.map((incident) => cite(incident, 2)) }, { offset, limit });
+        return { ...rest, hookCount: hooks.length, incidentCount: incidents.length, ...page };
+      },
+    }),
+
+    defineTool('check', {
+      description:
+        'Tests falsifiable predictions against the logs. Each is held, refuted, inconclusive or untested. Give either file or predictions. info lists the kinds of event and their fields.',
+      input: z.strictObject({
+        file: text('A YAML or JSON file of predictions'),
+        predictions: z
+          .array(z.record(z.string(), z.unknown()))
+          .describe(
+            'Each has a claim and one form: {"never":{"kind":"hook.ended","hook":"guard","cause":"timeout"}}, {"whenever":{"kind":"turn.ended"},"expect":{"kind":"hook.spawned","hook":"notify","within":"2s"}} or {"verdict":{"hook":"notify","is":"fired"}}',
+          )
+          .optional(),
+        ...reading,
+        ...paging,
+      }),
+      output: checkSchema.pick({ predictions: true, ...caveats }).extend({ allHeld: z.boolean(), ...paged }),
+      async answer({ file, predictions: given, offset, limit, ...input }) {
+        if ((file === undefined) === (given === undefined)) throw new InputError('give either file or predictions.');
+        refusePipes(file);
+        const result = await check(file ?? ({ predictions: given } as PredictionFile), optionsOf(input));
+        const predictions = result.predictions.map((each) => ({
+          ...each,
+          counterexamples: each.counterexamples.slice(0, MAX_COUNTEREXAMPLES).map((example) => cite(example, 3)),
+        }));
+        return {
+          ...result,
+          allHeld: predictions.every((each) => each.result === 'held'),
+          ...pageOf({ predictions }, { offset, limit }),
+        };
+      },
+    }),
+
+    defineTool('doctor', {
+      description: 'Finds faults in the hook settings and scripts as they are now. It needs no log, and runs nothing.',
+      input: z.strictObject({
+        ...where,
+        project: text("The project folder. Default: the server's working folder"),
+        ...paging,
+      }),
+      output: doctorSchema.pick({ checked: true, projects: true }).extend({
+        findingCount: z.number(),
+        findings: z.array(
+          doctorSchema.shape.findings.element.omit({ rule: true }).extend({ hooks: z.array(z.string()) }),
+        ),
+        ...paged,
+      }),
+      async answer({ offset, limit, ...input }) {
+        const result = await doctor(optionsOf(input));
+        const findings = result.findings.map((each) => ({
+          ...cite(each),
+          hooks: each.hooks.map(({ name, event }) => `${name} on ${event}`),
+        }));
+        return { ...result, findingCount: findings.length, ...pageOf({ findings }, { offset, limit }) };
+      },
+    }),
+
+    defineTool('gap', {
+      description:
+        'Counts the MCP tool calls that the model made and that never reached the server, and says why. gap is null if the files cannot tell.',
+      input: z.strictObject({
+        frames: z.string().min(1).describe('A frame log from hookwhy tap'),
+        report: text("The client's JSON output for the same run"),
+        stderr: text("The client's standard error"),
+        run: text('A record whose streams stand in for report and stderr'),
+        ...paging,
+      }),
+      output: gapSchema
+        .pick({ gap: true, lost: true, cause: true, summary: true, remedy: true, losses: true, warnings: true })
+        .extend(paged),
+      async answer({ offset, limit, ...input }) {
+        refusePipes(input.frames, input.report, input.stderr);
+        const result = await gap(optionsOf(input));
+        return { ...result, ...pageOf({ losses: result.losses.map((loss) => cite(loss)) }, { offset, limit }) };
+      },
+    }),
+  ];
+}

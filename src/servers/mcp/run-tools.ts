@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { InputError, type RunRecord, runs } from '../../index.js';
+import { runSchema } from '../../model/run-schemas.js';
+import type { OwnRuns } from './own-runs.js';
+import { allowedRun } from './run-switch.js';
+import { defineTool, paged, pageOf, paging, type Tool } from './tool.js';
+
+const brief = runSchema.pick({
+  id: true,
+  state: true,
+  host: true,
+  command: true,
+  cwd: true,
+  startedAt: true,
+  endedAt: true,
+});
+const full = runSchema
+  .pick({ hostVersion: true, exitCode: true, signal: true, warnings: true, folder: true })
+  .extend(brief.shape);
+const id = z.string().min(1).default('last').describe('An id from run_history, or "last"');
+/** Clients commonly give up on a call after a minute. */
+const waitSeconds = z
+  .number()
+  .min(0)
+  .max(50)
+  .describe('How long to wait for the end of a run that this server started');
+
+export function runTools(defaults: { home?: string }, own: OwnRuns): Tool[] {
+  const find = async (run: string): Promise<RunRecord> => (await runs({ ...defaults, run })).runs[0]!;
+  return [
+    defineTool('run_history', {
+      description: 'Lists the captured runs, latest first. Pass an id as run to why, analyze, check or doctor.',
+      input: z.strictObject(paging),
+      output: z.object({ runCount: z.number(), runs: z.array(brief), warnings: z.array(z.string()), ...paged }),
+      async answer(page) {
+        const { runs: all, warnings } = await runs(defaults);
+        return { runCount: all.length, warnings, ...pageOf({ runs: all }, page) };
+      },
+    }),
+
+    defineTool('run_status', {
+      description:
+        'Gives the state of a captured run: running, success, failed, timeout, cancelled, or interrupted if its recorder died.',
+      input: z.strictObject({ run: id, waitSeconds: waitSeconds.default(0) }),
+      output: full,
+      async answer({ run, waitSeconds: seconds }, signal) {
+        const record = await find(run);
+        if (own.isCurrent(record.id)) await own.wait(seconds * 1000, signal);
+        return find(record.folder);
+      },
+    }),
+
+    defineTool('start_run', {
+      description:
+        'Starts the one host command that the user configured, with its richest evidence on, to decide an "unknown". It is refused unless the user has enabled it; info tells. The host is a real agent: it spends tokens and can change files.',
+      input: z.strictObject({
+        prompt: z.string().min(1).max(20_000).describe("Text for the host's standard input").optional(),
+        waitSeconds: waitSeconds.default(20),
+      }),
+      output: full,
+      annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+      async answer({ prompt, waitSeconds: seconds }, signal) {
+        const { folder } = await own.start(prompt);
+        await own.wait(seconds * 1000, signal);
+        return find(folder);
+      },
+    }),
+
+    defineTool('cancel_run', {
+      description:
+        'Ends a run that this server started, with all its processes. It is refused unless the user has enabled runs.',
+      input: z.strictObject({ run: id }),
+      output: full,
+      annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
+      async answer({ run }) {
+        allowedRun(process.env);
+        const record = await find(run);
+        if (own.isCurrent(record.id)) await own.cancel();
+        else if (record.state === 'running') throw new InputError(`Run ${record.id} was not started by this server.`);
+        return find(record.folder);
+      },
+    }),
+  ];
+}

@@ -1,0 +1,73 @@
+import { createHash } from 'node:crypto';
+import { resolve, sep } from 'node:path';
+import type { AnalyzeOptions } from '../../analysis/analyze.js';
+import { LiveView } from '../../analysis/live-view.js';
+import { maskCommonSecrets } from '../../analysis/masking.js';
+import type { RunsResult } from '../../model/run-schemas.js';
+import type { Choice, Details, Listing } from '../../model/viewer.js';
+import { ownFile } from '../../sources/own-files.js';
+import { runsFolder } from '../../sources/run-layout.js';
+import { listRuns } from '../../sources/run-records.js';
+
+const MAX_OPEN_RUNS = 4;
+
+/** Something that is costly to build, and need not be if the asker has this revision already. */
+export interface Versioned<Content> {
+  revision: string;
+  build(): Promise<Omit<Content, 'revision'> | undefined>;
+}
+
+/** What the viewer can show. A request picks from these by id, and never names a file. */
+export class ViewerContent {
+  private readonly runViews = new Map<string, Promise<LiveView>>();
+
+  private constructor(
+    private readonly logs: LiveView,
+    private readonly options: AnalyzeOptions,
+  ) {}
+
+  static async open(options: AnalyzeOptions): Promise<ViewerContent> {
+    return new ViewerContent(await LiveView.open(options), options);
+  }
+
+  listing(): Versioned<Listing> {
+    const { logs } = this;
+    const { home, run, paths } = logs.watch.locations;
+    const { runs, warnings } = this.runs();
+    warnings.push(...logs.warnings);
+    const digest = createHash('sha256')
+      .update(JSON.stringify([runs, warnings]))
+      .digest('hex');
+    return {
+      revision: `${logs.revision}-${digest.slice(0, 12)}`,
+      build: async () => ({
+        isSample: [home?.folder, ...paths].some(
+          (path) => path && `${resolve(path)}${sep}`.startsWith(`${ownFile('samples')}${sep}`),
+        ),
+        zone: logs.zone,
+        days: run ? [] : await logs.days(),
+        ...maskCommonSecrets({ runs, warnings }, this.options),
+      }),
+    };
+  }
+
+  async details({ kind, id }: Choice): Promise<Versioned<Details> | undefined> {
+    const view = kind === 'run' ? await this.viewOfRun(id) : this.logs;
+    return view && { revision: String(view.revision), build: () => view.details(kind === 'run' ? {} : { [kind]: id }) };
+  }
+
+  private runs(): Pick<RunsResult, 'runs' | 'warnings'> {
+    const { home, run } = this.logs.watch.locations;
+    if (run || !home) return { runs: run ? [structuredClone(run.record)] : [], warnings: [] };
+    return listRuns(runsFolder(home));
+  }
+
+  private viewOfRun(id: string): Promise<LiveView> | LiveView | undefined {
+    const { runViews, logs } = this;
+    if (logs.watch.locations.run?.record.id === id) return logs;
+    const record = runViews.has(id) ? undefined : this.runs().runs.find((each) => each.id === id);
+    if (record) runViews.set(id, LiveView.open({ run: record.folder, showSecrets: this.options.showSecrets }));
+    for (const oldest of [...runViews.keys()].slice(0, -MAX_OPEN_RUNS)) runViews.delete(oldest);
+    return runViews.get(id);
+  }
+}

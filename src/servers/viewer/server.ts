@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import type { AnalyzeOptions } from '../../analysis/analyze.js';
+import { describeError, errorCode, InputError } from '../../model/errors.js';
+import { SELECTION_KINDS } from '../../model/viewer.js';
+import { renderViewerPage } from '../../reports/html/page.js';
+import { type Versioned, ViewerContent } from './content.js';
+import { refuse } from './guard.js';
+
+const HEADERS = {
+  allow: 'GET',
+  'cache-control': 'no-store',
+  'content-security-policy': "frame-ancestors 'none'",
+  'cross-origin-resource-policy': 'same-origin',
+  'referrer-policy': 'no-referrer',
+  'x-content-type-options': 'nosniff',
+};
+
+type Answer = [status: number, body?: string, type?: string];
+
+/** Starts the viewer on 127.0.0.1. The address holds this launch's token. */
+export async function serve({
+  port = 0,
+  ...options
+}: AnalyzeOptions & { port?: number }): Promise<{ url: string; close(): void }> {
+  const [content, page] = await Promise.all([ViewerContent.open(options), renderViewerPage()]);
+  const token = randomBytes(18).toString('base64url');
+
+  async function answer(request: IncomingMessage): Promise<Answer> {
+    const [path, search] = request.url!.split('?');
+    const query = new URLSearchParams(search);
+    const refusal = refuse(request, query, token);
+    if (refusal) return [refusal.status, refusal.reason];
+    if (path === '/') return [200, page, 'text/html'];
+    const kind = SELECTION_KINDS.find((name) => query.has(name));
+    let found: Versioned<object> | undefined;
+    if (path === '/api/list') found = content.listing();
+    else if (path === '/api/details' && kind) found = await content.details({ kind, id: query.get(kind)! });
+    if (found?.revision === query.get('known')) return [204];
+    const body = await found?.build();
+    return body
+      ? [200, JSON.stringify({ revision: found!.revision, ...body }), 'application/json']
+      : [404, 'There is no such thing in these logs.'];
+  }
+
+  const server = createServer((request: IncomingMessage, response: ServerResponse) => {
+    void answer(request)
+      .catch((error: unknown): Answer => [500, describeError(error)])
+      .then(([status, body, type = 'text/plain']) =>
+        response.writeHead(status, { ...HEADERS, 'content-type': `${type}; charset=utf-8` }).end(body),
+      );
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: unknown) => {
+    throw new InputError(
+      `--port: cannot listen on ${port}: ${errorCode(error) === 'EADDRINUSE' ? 'it is in use' : describeError(error)}.`,
+    );
+  });
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/?token=${token}`,
+    close: () => server.close().closeAllConnections(),
+  };
+}
