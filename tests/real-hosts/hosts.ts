@@ -7,7 +7,7 @@ export const HOSTS = {
   'claude-code': {
     version: '2.1.358',
     program: 'claude',
-    mcp: (tool, args) => ({ name: `mcp__hookwhy__${tool}`, args }),
+    mcp: (tool, args) => [{ name: `mcp__hookwhy__${tool}`, args }],
     command: [installed('claude', '.bin/claude'), '--allowedTools', 'Bash,mcp__hookwhy', '-p'],
     resume: ['--continue'],
     settings: '.claude/settings.json',
@@ -23,7 +23,7 @@ export const HOSTS = {
   'gemini-cli': {
     version: '0.72.0',
     program: 'gemini',
-    mcp: (tool, args) => ({ name: `mcp_hookwhy_${tool}`, args }),
+    mcp: (tool, args) => [{ name: `mcp_hookwhy_${tool}`, args }],
     command: [installed('gemini', '.bin/gemini'), '--yolo', '-m', 'gemini-2.5-flash', '-p'],
     resume: ['--resume', 'latest'],
     settings: '.gemini/settings.json',
@@ -41,7 +41,7 @@ export const HOSTS = {
   codex: {
     version: '0.177.3',
     program: 'codex',
-    mcp: (name, args) => ({ namespace: 'mcp__hookwhy', name, args }),
+    mcp: (name, args) => [{ namespace: 'mcp__hookwhy', name, args }],
     command: [installed('codex', '.bin/codex'), 'exec', '--skip-git-repo-check', '--dangerously-bypass-hook-trust'],
     settings: '.codex/hooks.json',
     events: ['PreToolUse', 'PostToolUse'],
@@ -61,7 +61,12 @@ projects."${project}".trust_level = "trusted"
     program: 'codebuddy',
     // This package lacks the bundle that the launcher would pick for a subcommand.
     setUp: ['node', installed('codebuddy', '@tencent-ai/agent-sdk/cli/dist/codebuddy-headless.js')],
-    mcp: (tool, args) => ({ name: `mcp__hookwhy__${tool}`, args }),
+    // This host keeps MCP tools from the model until it looks them up.
+    mcp: (tool, params) => [
+      { name: 'WaitForMcpServers', args: {} },
+      { name: 'ToolSearch', args: { tool_names: [`mcp__hookwhy__${tool}`] } },
+      { name: 'DeferExecuteTool', args: { toolName: `mcp__hookwhy__${tool}`, params } },
+    ],
     command: [
       'node',
       installed('codebuddy', '@tencent-ai/agent-sdk/cli/bin/codebuddy'),

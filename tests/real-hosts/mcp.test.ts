@@ -11,7 +11,7 @@ test.each(Object.keys(HOSTS))('%s: set up as documented, its model asks why and 
   const [, words] = new RegExp(`\`${host.program} (mcp add [^\`]+)\``).exec(GUIDE);
   const start = host.setUp ?? host.command.slice(0, 1);
   expect(await execute([...start, ...words.split(' ')])).toMatchObject({ status: 0 });
-  model.calls.push(host.mcp('why', { what: 'chime', turn: 4, home: homeOf('codebuddy/idle-chain') }));
+  model.calls.push(...host.mcp('why', { what: 'chime', turn: 4, home: homeOf('codebuddy/idle-chain') }));
   expect(await execute([...host.command, 'Why was my hook silent?'])).toMatchObject({ status: 0 });
   expect(
     model.heard.some((body) => body.includes('was ended by SIGTERM 25 s before the timer ran out')),
