@@ -1,3 +1,5 @@
+import { InputError } from './model/errors.js';
+import { didYouMean } from './model/suggest.js';
 import { agyReader } from './parsers/agy/index.js';
 import { claudeCodeReader } from './parsers/claude-code/index.js';
 import { claudeCodeLauncher } from './parsers/claude-code/launch.js';
@@ -39,3 +41,13 @@ export const WRITERS: readonly Host[] = [
   { reader: mcpReader, rules: mcpRules, aliases: [] },
   { reader: agyReader, rules: agyRules, aliases: ['antigravity'] },
 ];
+
+export function selectHosts(name: string | undefined, among = HOSTS): readonly Host[] {
+  if (name === undefined) return among;
+  const namesOf = ({ reader, aliases }: Host): string[] => [reader.id, ...aliases];
+  const hosts = among.filter((host) => namesOf(host).includes(name.toLowerCase()));
+  if (hosts.length > 0) return hosts;
+  throw new InputError(
+    `"${name}" is not a known host.${didYouMean(name, HOSTS.flatMap(namesOf))} The hosts are ${HOSTS.map(({ reader }) => reader.id).join(', ')}.`,
+  );
+}

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import type { Host } from '../hosts.js';
+import { type Host, selectHosts } from '../hosts.js';
 import type { Place } from '../model/evidence.js';
 import type { Config, Declaration, Hook } from '../model/hooks.js';
 import type { DoctorFinding, DoctorResult } from '../model/schemas.js';
@@ -10,8 +10,8 @@ import { RunHistory } from '../rules/history.js';
 import { isFolder, listFolder } from '../sources/files.js';
 import type { Home } from '../sources/home.js';
 import { describeHook } from './describe.js';
-import { locateEvidence, selectHosts } from './discovery.js';
 import { addExcerpts } from './excerpts.js';
+import { locateEvidence } from './locations.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions } from './options.js';
 import { restoreNames } from './original-names.js';

@@ -4,8 +4,9 @@ import { InputError } from '../model/errors.js';
 import type { LogEvent } from '../model/events.js';
 import type { Footing, TimelineEvent } from '../model/schemas.js';
 import type { FoundFile } from '../sources/files.js';
-import { EventStream, LatestEvents, type TimelineOptions } from './events.js';
+import { EventStream, type TimelineOptions } from './events.js';
 import type { Investigation } from './investigation.js';
+import { LatestEvents } from './latest-events.js';
 import { ReportedEvents } from './reported-events.js';
 import { Watch } from './watch.js';
 

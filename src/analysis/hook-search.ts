@@ -1,5 +1,6 @@
 import { InputError } from '../model/errors.js';
 import type { Config, Hook } from '../model/hooks.js';
+import { loosely } from '../model/path-text.js';
 import { didYouMean, suggest } from '../model/suggest.js';
 import { hookName } from '../model/wording.js';
 import type { Investigation } from './investigation.js';
@@ -10,8 +11,6 @@ export interface HookSearch {
   isFound: boolean;
   suggestions: string[];
 }
-
-const normalise = (text: string): string => text.replaceAll('\\', '/').toLowerCase();
 
 /** Finds the hooks that a question means. `what` is an event or, without `part`, a piece of a command. */
 export function findHooks(
@@ -26,7 +25,7 @@ export function findHooks(
     event,
     ...declarations.map((declaration) => declaration.event),
   ]);
-  const isPartOfCommand = all.some(({ command }) => normalise(command).includes(normalise(what)));
+  const isPartOfCommand = all.some(({ command }) => loosely(command).includes(loosely(what)));
   const event =
     [...known, ...written].find((name) => name === what) ??
     (part === undefined && isPartOfCommand
@@ -43,7 +42,7 @@ export function findHooks(
     ...hook.declarations.flatMap(({ owner, name }) => [owner ?? '', name ?? '']),
   ];
   const hasText = (hook: Hook): boolean =>
-    text === undefined || names(hook).some((name) => normalise(name).includes(normalise(text)));
+    text === undefined || names(hook).some((name) => loosely(name).includes(loosely(text)));
   const hasEvent = (hook: Hook): boolean =>
     event === undefined || hook.event === event || hook.declarations.some((declaration) => declaration.event === event);
   const isStranded = ({ declarations }: Hook): boolean => declarations.some(({ event: name }) => !known.includes(name));

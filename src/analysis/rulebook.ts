@@ -1,10 +1,10 @@
+import { selectHosts } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import { GATES } from '../model/gates.js';
 import type { RulesResult } from '../model/schemas.js';
 import { didYouMean } from '../model/suggest.js';
 import { capitalise } from '../model/wording.js';
 import type { HostRules, Rule } from '../rules/rule.js';
-import { selectHosts } from './discovery.js';
 
 /** The gates and event contracts of every host, or of one host or event. */
 export function rules({ host, event }: { host?: string; event?: string } = {}): RulesResult {

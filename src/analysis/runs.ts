@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import type { RunsResult } from '../model/run-schemas.js';
 import { runsFolder } from '../sources/run-layout.js';
 import { findRun, listRuns } from '../sources/run-records.js';
-import { checkOverrides, openHome } from './discovery.js';
+import { checkOverrides, openHome } from './locations.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions } from './options.js';
 

@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
-import { WRITERS } from '../hosts.js';
+import { selectHosts, WRITERS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import { type FoundFile, isUnchanged, listFolder, statOf, surveyFiles } from '../sources/files.js';
-import { findSources, locateEvidence, type Locations, openRun, selectHosts } from './discovery.js';
+import { findSources } from './discovery.js';
 import { logPlaces } from './finder.js';
 import { Investigation } from './investigation.js';
+import { locateEvidence, type Locations, openRun } from './locations.js';
 import type { InputOptions } from './options.js';
 
 const MIN_PAUSE_MS = 400;

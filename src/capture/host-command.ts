@@ -1,6 +1,5 @@
 import spawn from 'cross-spawn';
-import { selectHosts } from '../analysis/discovery.js';
-import { type Host, HOSTS } from '../hosts.js';
+import { type Host, HOSTS, selectHosts } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import { type Launcher, optionsIn } from '../parsers/common/launch.js';
 

@@ -1,15 +1,7 @@
-import { relative } from 'node:path';
 import type { Command } from 'commander';
 import { analyze, rules, why } from '../index.js';
-import { isFolder } from '../sources/files.js';
-import { ownFile } from '../sources/own-files.js';
+import { sampleOf } from './samples.js';
 import { screenOptions, withExamples, write } from './shared.js';
-
-export function sampleOf(host: string): { home: string; paths: string[] } {
-  const sample = ownFile(`samples/${rules({ host }).hosts[0]!.id}`);
-  const home = [relative('.', sample), sample].find((path) => path && !path.startsWith('..'))!;
-  return { home, paths: [`${home}/captures`].filter(isFolder) };
-}
 
 export function addDemo(program: Command): void {
   const command = program

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { AnalyzeOptions } from '../index.js';
-import { sampleOf } from './demo.js';
+import { sampleOf } from './samples.js';
 import { readsLogs, wholeNumber, withExamples, write } from './shared.js';
 
 function portNumber(text: string): number {

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import { LatestEvents } from '../analysis/events.js';
+import { LatestEvents } from '../analysis/latest-events.js';
 import { follow, InputError, timeline, type TimelineEvent, type TimelineOptions } from '../index.js';
 import { chromeTrace } from '../reports/chrome-trace.js';
 import { csv, type EventFormat, jsonLines } from '../reports/event-formats.js';

@@ -3,7 +3,8 @@ import type { RunRecord } from '../model/run-schemas.js';
 import type { TimelineEvent } from '../model/schemas.js';
 import { capitalise } from '../model/wording.js';
 import { codeBlock, table, text } from './markdown-text.js';
-import { describeCommand, describeEvent, describeRunEnd } from './phrases.js';
+import { describeEvent } from './phrases.js';
+import { describeCommand, describeRunEnd } from './run-phrases.js';
 
 const TOLD = /^(?:session|turn|tool|hook|task|compaction)\./;
 

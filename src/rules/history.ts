@@ -1,6 +1,7 @@
 import { lastStep, type Occasion, type Process, type Run } from '../model/activity.js';
 import type { Fact } from '../model/evidence.js';
 import type { Hook } from '../model/hooks.js';
+import { countLeading } from '../model/lists.js';
 
 export interface PastRun {
   run: Run;
@@ -30,13 +31,7 @@ export class RunHistory {
   /** The hook's first run after this time. */
   nextRun(hook: Hook, at: number): PastRun | undefined {
     const runs = this.runsOf(hook);
-    let [low, high] = [0, runs.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (runs[middle]!.run.start.at > at) high = middle;
-      else low = middle + 1;
-    }
-    return runs[low];
+    return runs[countLeading(runs, ({ run }) => run.start.at <= at)];
   }
 
   /** The tool names, sources and the like for which the hook is seen to run. */

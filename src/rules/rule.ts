@@ -1,6 +1,6 @@
 import type { Occasion, Run } from '../model/activity.js';
 import type { Fact, Place, Values } from '../model/evidence.js';
-import { type Cause, type Gate, gateOf } from '../model/gates.js';
+import { type Cause, type Gate, gateOf, GATES } from '../model/gates.js';
 import type { Config, Declaration, Hook } from '../model/hooks.js';
 import type { EventContract } from '../model/host.js';
 import type { RunHistory } from './history.js';
@@ -98,3 +98,13 @@ export function findFact(
 export function tripOn(fact: Fact | undefined): Trip | undefined {
   return fact && { evidence: [fact], values: fact.values };
 }
+
+/** The test of a run about which the parser noted this fact. */
+export const noted =
+  (kind: string, test?: (values: Values) => unknown) =>
+  ({ facts }: Run): Trip | undefined =>
+    tripOn(findFact(facts, kind, test));
+
+/** For a host in which no gate can be told from another. */
+export const oneComponent = (name: string): HostRules['components'] =>
+  Object.fromEntries(GATES.map((gate) => [gate, name])) as HostRules['components'];

@@ -2,12 +2,17 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 
-const folders: string[] = [];
+let folders: Set<string> | undefined;
 
-/** A folder that only this user can read, and that is removed when the process exits. */
+/** A folder that only this user can read, and that is removed when the process exits, if not before. */
 export function temporaryFolder(): string {
-  if (folders.length === 0)
-    process.once('exit', () => folders.forEach((folder) => rmSync(folder, { recursive: true, force: true })));
-  folders.push(mkdtempSync(join(tmpdir(), 'hookwhy-')));
-  return folders.at(-1)!;
+  if (!folders) process.once('exit', () => folders?.forEach(removeTemporary));
+  const folder = mkdtempSync(join(tmpdir(), 'hookwhy-'));
+  (folders ??= new Set()).add(folder);
+  return folder;
+}
+
+export function removeTemporary(folder: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  folders?.delete(folder);
 }

@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { check, predict, why } from '../../src/index.js';
 import { checkSchema } from '../../src/model/schemas.js';
-import { bareLog, filesIn, firstLines, homeOf, hookwhy, put, scratch } from '../support/cases.js';
+import { bareLog, filesIn, firstLines, homeOf, hookwhy, put, scratch, variantOf } from '../support/cases.js';
 
 const at = (name) => ({ home: homeOf(`codebuddy/${name}`) });
 const resultOf = async (prediction, input) =>
@@ -196,5 +196,34 @@ describe('the command', () => {
     expect(run('--verdict', 'hook=nothing is=fired', '--claim', '<a> & b', '--format', 'junit').stdout).toMatch(
       /name="&#60;a&#62; &#38; b">\s*<error type="untested"/,
     );
+  });
+});
+
+describe('the outcome of a tool call has the same words on every host', () => {
+  it.each([
+    ['claude-code/tool-outcomes', { returned: 1, threw: 2, blocked: 1, denied: 3, interrupted: 0 }],
+    ['gemini-cli/tool-outcomes', { returned: 0, threw: 2, denied: 1 }],
+    ['gemini-cli/exits', { returned: 1, blocked: 1 }],
+  ])('%s', async (name, counts) => {
+    for (const [outcome, exactly] of Object.entries(counts)) {
+      const { result } = await resultOf({ count: { kind: 'tool.ended', outcome, exactly } }, { home: homeOf(name) });
+      expect(result, outcome).toBe('held');
+    }
+  });
+
+  it('is undecided where the files do not give the kind of error', async () => {
+    const name = 'claude-code/tool-outcomes';
+    const [transcript] = filesIn(homeOf(name), /projects\/.*\.jsonl$/);
+    const home = variantOf(name, {
+      [relative(homeOf(name), transcript)]: (text) => text.replace(/"permissionDecision":\{[^}]*\},/, ''),
+    });
+    const interrupted = { kind: 'tool.ended', outcome: 'interrupted' };
+    for (const prediction of [
+      { never: interrupted },
+      { whenever: { kind: 'tool.started' }, expect: { ...interrupted, within: '500ms', atMost: 0 } },
+    ]) {
+      expect((await resultOf(prediction, { home: homeOf(name) })).undecided).toBe(0);
+      expect((await resultOf(prediction, { home })).undecided).toBeGreaterThan(0);
+    }
   });
 });

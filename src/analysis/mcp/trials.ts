@@ -1,6 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import { z } from 'zod';
 import { InputError } from '../../model/errors.js';
+import { medianOf } from '../../model/lists.js';
 import type { Trial, TrialsResult } from '../../model/mcp-schemas.js';
 import { BUCKETS } from '../../model/mcp.js';
 import { bucketOf, soundsLikeRefusal } from '../../rules/mcp/buckets.js';
@@ -123,7 +124,6 @@ function summarise(members: Trial[]): TrialsResult['cells'][number] {
   const costs = members
     .flatMap(({ calls, tokens }) => (calls && tokens !== null ? [tokens] : []))
     .sort((a, b) => a - b);
-  const middle = (costs.length - 1) / 2;
   const distinct = (key: 'clientVersion' | 'serverVersion'): string[] => [
     ...new Set(members.flatMap((each) => each[key] ?? [])),
   ];
@@ -135,7 +135,7 @@ function summarise(members: Trial[]): TrialsResult['cells'][number] {
     server,
     trials: members.length,
     buckets: Object.fromEntries(counts) as TrialsResult['cells'][number]['buckets'],
-    medianTokens: costs.length === 0 ? null : (costs[Math.floor(middle)]! + costs[Math.ceil(middle)]!) / 2,
+    medianTokens: costs.length === 0 ? null : medianOf(costs),
     clientVersions,
     serverVersions,
     hasDrift: clientVersions.length > 1 || serverVersions.length > 1,

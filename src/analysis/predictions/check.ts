@@ -1,4 +1,5 @@
 import type { LogEvent } from '../../model/events.js';
+import { medianOf } from '../../model/lists.js';
 import type { CheckResult, PredictionResult } from '../../model/schemas.js';
 import { count } from '../../model/wording.js';
 import type { AnalyzeOptions } from '../analyze.js';
@@ -82,7 +83,6 @@ function conclude(
     held: `It held in ${trials === 1 ? 'its one trial' : `all ${trials} trials`}.`,
   };
   delays.sort((a, b) => a - b);
-  const middle = (delays.length - 1) / 2;
   return {
     claim,
     result,
@@ -96,7 +96,7 @@ function conclude(
       delays.length > 0
         ? {
             min: delays[0]!,
-            median: (delays[Math.floor(middle)]! + delays[Math.ceil(middle)]!) / 2,
+            median: medianOf(delays),
             max: delays.at(-1)!,
           }
         : null,

@@ -5,6 +5,7 @@ import type { Scope } from '../scope.js';
 import type { Selector } from './schema.js';
 import { boundsOf, compileSelector, describeSelector, fieldsOf, identityOf } from './selectors.js';
 import { cite, locateEvent } from './sequences.js';
+import { mayHaveEndedAs } from './tool-outcomes.js';
 import { type EventRecord, Tally } from './trials.js';
 
 /** `count`, and `never` as a count of none. */
@@ -75,6 +76,8 @@ export function tryCount(selector: Selector, record: EventRecord, scope: Scope):
           .length
       : 0;
   for (let index = 0; index < unclear; index++) tally.leaveOpen('the files do not show how every run ended');
+  for (const chance of chances)
+    if (mayHaveEndedAs(selector, chance)) tally.leaveOpen('the files do not show how every call failed');
 
   const [last] = chances.slice(-1);
   if (matching.length >= least) tally.confirmed = Math.max(matching.length, chances.length - tally.undecided);

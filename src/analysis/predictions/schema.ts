@@ -2,12 +2,13 @@ import { z } from 'zod';
 import { COMMON_FIELDS, EVENT_FIELDS, EVENT_KINDS } from '../../model/events.js';
 import { CAUSES, VERDICTS } from '../../model/gates.js';
 import { parseDuration } from '../times.js';
+import { TOOL_OUTCOMES } from './tool-outcomes.js';
 
 const NUMBERS = ['turn', 'exitCode', 'durationMs', 'timeoutMs'];
 const SWITCHES = ['derived', 'idle', 'blocked', 'unverified'];
-const OUTCOMES: Record<string, [string, ...string[]]> = {
+const OUTCOMES: Record<string, string[]> = {
   'hook.ended': ['exited', 'timed-out', 'signalled', 'orphaned', 'maybe-orphaned', 'detached', 'unrecorded'],
-  'tool.ended': ['returned', 'threw', 'blocked', 'denied', 'interrupted'],
+  'tool.ended': Object.keys(TOOL_OUTCOMES),
 };
 
 const duration = z

@@ -1,12 +1,12 @@
 import type { LogEvent } from '../../model/events.js';
+import { loosely } from '../../model/path-text.js';
 import type { Selector } from './schema.js';
+import { broadOutcome } from './tool-outcomes.js';
 
 const NOT_FIELDS = new Set(['kind', 'within', 'after', 'atLeast', 'atMost', 'exactly']);
 const MATCHED_IN_PART = new Set(['hook', 'prompt', 'command', 'path']);
 /** Fields that say which thing an event is about, as opposed to how it went. */
-const IDENTIFYING = new Set(['hook', 'event', 'tool', 'session', 'host', 'process', 'turn', 'type', 'timer', 'server']);
-
-const normalise = (text: unknown): string => String(text).replaceAll('\\', '/').toLowerCase();
+const IDENTIFYING = new Set(['hook', 'event', 'tool', 'session', 'host', 'process', 'turn', 'type', 'timer']);
 
 export function fieldsOf(selector: Selector): [string, string | number | boolean][] {
   return Object.entries(selector).flatMap(([name, value]) =>
@@ -19,8 +19,9 @@ export function compileSelector(selector: Selector): (event: LogEvent) => boolea
     const actual = event.fields[name] ?? event[name as 'session' | 'turn' | 'derived'];
     if (typeof wanted === 'boolean') return Boolean(actual) === wanted;
     if (actual === undefined) return false;
-    if (MATCHED_IN_PART.has(name)) return normalise(actual).includes(normalise(wanted));
-    return name === 'session' ? String(actual).startsWith(String(wanted)) : normalise(actual) === normalise(wanted);
+    if (name === 'outcome' && event.kind === 'tool.ended') return broadOutcome(actual) === wanted;
+    if (MATCHED_IN_PART.has(name)) return loosely(actual).includes(loosely(wanted));
+    return name === 'session' ? String(actual).startsWith(String(wanted)) : loosely(actual) === loosely(wanted);
   });
   return (event) => event.kind === selector.kind && tests.every((test) => test(event));
 }

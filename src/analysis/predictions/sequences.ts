@@ -10,6 +10,7 @@ import type { Scope } from '../scope.js';
 import { parseDuration } from '../times.js';
 import type { Selector } from './schema.js';
 import { boundsOf, compileSelector, describeSelector } from './selectors.js';
+import { mayHaveEndedAs } from './tool-outcomes.js';
 import { type EventRecord, Tally } from './trials.js';
 
 /** Kinds that are kept beside those a prediction names, because they close a window or explain a miss. */
@@ -81,7 +82,11 @@ export function trySequence(
           mayBeExpected(event) && (!event.session || !event.fields.event || event.fields.outcome === 'detached'),
       );
 
-    if (hits.length >= least && hits.length <= most && (most === Infinity || (isClosed && !unseen))) {
+    const isUnclear = (selector: Selector, events: LogEvent[]): boolean =>
+      events.some((event) => mayHaveEndedAs(selector, event));
+    const mayHaveMore = isUnclear(expect, window);
+
+    if (hits.length >= least && hits.length <= most && (most === Infinity || (isClosed && !unseen && !mayHaveMore))) {
       tally.confirmed++;
       if (hits[0]) tally.delays.push(hits[0].at - trial.at);
     } else if (unseen) tally.leaveOpen(`these files do not record every ${unseen.kind}`);
@@ -89,6 +94,8 @@ export function trySequence(
       tally.leaveOpen('its window runs past the end of the evidence');
     else if (isUnattributed && hits.length < least)
       tally.leaveOpen('a run in its window cannot be tied to a session or an outcome');
+    else if ((mayHaveMore && hits.length <= most) || unless.some((selector) => isUnclear(selector, later)))
+      tally.leaveOpen('the files do not show how a call in its window failed');
     else tally.refuting.push(() => describeMiss(trial, expect, { window, matching, hits, exit, within }, record));
   }
   tally.idleReason =

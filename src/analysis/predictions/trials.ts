@@ -1,5 +1,6 @@
 import type { Process, Session } from '../../model/activity.js';
 import type { LogEvent } from '../../model/events.js';
+import { countLeading } from '../../model/lists.js';
 import type { Counterexample } from '../../model/schemas.js';
 import type { Investigation } from '../investigation.js';
 import type { Scope } from '../scope.js';
@@ -71,13 +72,8 @@ export class EventRecord {
     const start = this.positions.get(trial)!;
     for (const owner of [trial.session, trial.process]) {
       const list = this.byOwner.get(owner ?? '') ?? [];
-      let [low, high] = [0, list.length];
-      while (low < high) {
-        const middle = (low + high) >> 1;
-        if (this.positions.get(list[middle]!)! <= start) low = middle + 1;
-        else high = middle;
-      }
-      for (let event; (event = list[low]) && event.at <= until; low++)
+      let next = countLeading(list, (event) => this.positions.get(event)! <= start);
+      for (let event; (event = list[next]) && event.at <= until; next++)
         if (this.concerns(event, trial)) found.add(event);
     }
     return [...found].sort((a, b) => this.positions.get(a)! - this.positions.get(b)!);

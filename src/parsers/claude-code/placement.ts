@@ -1,6 +1,7 @@
 import { RAISED } from '../../model/activity.js';
 import { type Fact, factAt, markOf, stepAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
+import { countLeading } from '../../model/lists.js';
 import { isToolEvent } from './contracts.js';
 import { type HookIndex, isDue } from './hook-index.js';
 import { type Placed, recordRun } from './runs.js';
@@ -59,13 +60,8 @@ export class Placement {
   /** The latest dispatches of an event that began by this time. Only so many overlap, which keeps long sessions fast. */
   private begunBy(event: string, at: number): Dispatch[] {
     const all = this.byEvent.get(event) ?? [];
-    let [low, high] = [0, all.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (all[middle]!.from <= at) low = middle + 1;
-      else high = middle;
-    }
-    return all.slice(Math.max(0, low - 64), low);
+    const begun = countLeading(all, ({ from }) => from <= at);
+    return all.slice(Math.max(0, begun - 64), begun);
   }
 
   private around(event: string, at: number, slack = SLACK_MS): Dispatch[] {

@@ -1,5 +1,6 @@
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Place } from '../../model/evidence.js';
+import { isWithin } from '../../model/path-text.js';
 import { statOf } from '../../sources/files.js';
 import type { Home } from '../../sources/home.js';
 import { child, type SettingsFile } from '../common/settings-tree.js';
@@ -41,10 +42,6 @@ export function findDistrust(
 ): Place | undefined {
   if (!state || state.fault) return undefined;
   const projects = child(state.root, 'projects');
-  const isWithin = (inner: string | undefined, outer: string | undefined): boolean =>
-    inner !== undefined &&
-    outer !== undefined &&
-    `${inner}/`.replaceAll('\\', '/').startsWith(`${outer.replace(/[\\/]$/, '')}/`.replaceAll('\\', '/'));
   const entries = (projects?.children ?? []).filter(({ key = '' }) => {
     const located = home.locate(key);
     return (

@@ -1,11 +1,11 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Fact, factAt, type Place } from '../../model/evidence.js';
-import { isFolder, listFolder, walk } from '../../sources/files.js';
+import { listFolder, walk } from '../../sources/files.js';
 import { asArray, asNumber, asString } from '../../sources/json-lines.js';
 import { inspectScript } from '../../sources/scripts.js';
 import { ConfigBuilder, type Origin } from '../common/config-builder.js';
 import { type Handler, readHookTable, readSettingsHooks } from '../common/hook-table.js';
-import type { SettingsSearch } from '../common/reader.js';
+import { projectFolder, type SettingsSearch } from '../common/reader.js';
 import { child, readFrontMatter, readJsonSettings, type SettingsFile, STRICT_JSON } from '../common/settings-tree.js';
 import { EVENT_NAMES, HOST } from './contracts.js';
 import { HookIndex } from './hook-index.js';
@@ -36,10 +36,7 @@ export class SettingsLoader {
 
   /** `logged` is the launch folder as the logs spell it. */
   load(logged: string | undefined): HookIndex {
-    const { home, project: override } = this.search;
-    const located = override ?? (logged === undefined ? undefined : home?.locate(logged));
-    const project = located !== undefined && isFolder(located) ? located : undefined;
-    return new ProjectSettings(this, project, logged ?? override).read();
+    return new ProjectSettings(this, projectFolder(this.search, logged), logged ?? this.search.project).read();
   }
 }
 

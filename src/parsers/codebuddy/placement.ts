@@ -1,5 +1,6 @@
 import type { Occasion } from '../../model/activity.js';
 import type { Hook } from '../../model/hooks.js';
+import { preferring } from '../../model/lists.js';
 import { assignRun, settleTie, type Slot } from '../../timeline/ties.js';
 import { meetsCondition } from '../common/patterns.js';
 import { EVENTS, matches } from './contracts.js';
@@ -17,13 +18,6 @@ export function wouldMatch(hook: Hook, subject: string | undefined, tool?: strin
     if (subject !== undefined && HAS_SUBJECT.has(hook.event) && !matches(declaration, subject)) return false;
     return !declaration.condition || tool === undefined || meetsCondition(declaration.condition, tool, input) !== false;
   });
-}
-
-/** The items that pass the test, or all of them if none does. */
-export function preferring<Item>(items: Item[], test: (item: Item) => unknown): Item[] {
-  if (items.length < 2) return items;
-  const passing = items.filter(test);
-  return passing.length > 0 ? passing : items;
 }
 
 export function placeRun(live: LiveRun): void {

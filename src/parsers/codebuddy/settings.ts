@@ -5,7 +5,7 @@ import { asNumber, asString } from '../../sources/json-lines.js';
 import { inspectScript } from '../../sources/scripts.js';
 import { ConfigBuilder, flawFact, type Origin } from '../common/config-builder.js';
 import { type Handler, readHookTable, readSettingsHooks } from '../common/hook-table.js';
-import type { SettingsSearch } from '../common/reader.js';
+import { projectFolder, type SettingsSearch } from '../common/reader.js';
 import {
   child,
   type JsonDialect,
@@ -32,13 +32,11 @@ export class SettingsLoader {
   /** `workspace` is the project folder as the log spells it. */
   load(workspace: string | undefined): ConfigBuilder {
     const { home, project: override } = this.search;
-    const located = override ?? (workspace === undefined ? undefined : home?.locate(workspace));
-    const project = located !== undefined && isFolder(located) ? located : undefined;
     const reading = new ProjectSettings(
       new ConfigBuilder(HOST, workspace ?? override, EVENT_NAMES),
       this.search,
       this.root,
-      project,
+      projectFolder(this.search, workspace),
     );
     reading.readScopes();
     if (this.root && home) reading.readPlugins((this.plugins ??= findPlugins(this.root, home)));

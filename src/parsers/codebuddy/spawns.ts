@@ -1,10 +1,11 @@
 import type { Run } from '../../model/activity.js';
 import { markOf, stepAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
+import { preferring } from '../../model/lists.js';
 import { EVENTS, HOST } from './contracts.js';
 import { finishRun, openDispatch } from './dispatches.js';
 import { expireTimerFor, isTimerDue } from './idle-timer.js';
-import { preferring, wouldMatch } from './placement.js';
+import { wouldMatch } from './placement.js';
 import type { Recogniser } from './recogniser.js';
 import type { LogRecord } from './records.js';
 import { endHttpRun } from './run-endings.js';

@@ -1,7 +1,7 @@
 import { type Occasion, RAISED } from '../../model/activity.js';
 import { factAt, type Mark, markOf, type Step, stepAt } from '../../model/evidence.js';
+import { preferring } from '../../model/lists.js';
 import { abandonDispatch, closeDispatch, openDispatch, raise } from './dispatches.js';
-import { preferring } from './placement.js';
 import type { Batch, Call, Ending, LiveRun, SessionState } from './state.js';
 
 /** Tools whose PreToolUse hooks can start after TOOL_STARTED. */

@@ -1,6 +1,5 @@
-import { copyFileSync, createWriteStream, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, createWriteStream } from 'node:fs';
 import { createRequire } from 'node:module';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type * as Sqlite from 'node-sqlite3-wasm';
@@ -9,6 +8,7 @@ import type { Mark } from '../../model/evidence.js';
 import { statOf } from '../../sources/files.js';
 import { asString } from '../../sources/json-lines.js';
 import type { Source } from '../../sources/source.js';
+import { removeTemporary, temporaryFolder } from '../../sources/temporary.js';
 import type { Findings } from './threads.js';
 
 const LOG_ROWS = `
@@ -28,7 +28,7 @@ export async function readDatabase(source: Source, findings: Findings): Promise<
   let folder: string | undefined;
   let database: Sqlite.Database | undefined;
   try {
-    folder = mkdtempSync(join(tmpdir(), 'hookwhy-'));
+    folder = temporaryFolder();
     const copy = join(folder, 'copy.sqlite');
     await pipeline(source.open(0), createWriteStream(copy));
     if (statOf(`${source.file}-wal`)) copyFileSync(`${source.file}-wal`, `${copy}-wal`);
@@ -53,7 +53,7 @@ export async function readDatabase(source: Source, findings: Findings): Promise<
     if (!String(error).includes('no such table')) source.coverage.error = describeError(error);
   } finally {
     database?.close();
-    if (folder) rmSync(folder, { recursive: true, force: true });
+    if (folder) removeTemporary(folder);
   }
 }
 

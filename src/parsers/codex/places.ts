@@ -2,7 +2,7 @@ import { realpathSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { isFolder, statOf } from '../../sources/files.js';
 import type { Home } from '../../sources/home.js';
-import type { SettingsSearch } from '../common/reader.js';
+import { projectFolder, type SettingsSearch } from '../common/reader.js';
 
 export const FOLDER_NAME = '.codex';
 
@@ -24,8 +24,7 @@ export class Places {
     readonly search: SettingsSearch,
     private readonly cwd: string | undefined,
   ) {
-    const located = search.project ?? (cwd === undefined ? undefined : search.home?.locate(cwd));
-    this.start = located !== undefined && isFolder(located) ? located : undefined;
+    this.start = projectFolder(search, cwd);
   }
 
   names(logged: string, local: string): boolean {

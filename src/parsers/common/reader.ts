@@ -1,6 +1,7 @@
 import type { EventKind } from '../../model/events.js';
 import type { Config, Declaration } from '../../model/hooks.js';
 import type { EventContract } from '../../model/host.js';
+import { isFolder } from '../../sources/files.js';
 import type { Home } from '../../sources/home.js';
 import type { ReadOptions } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
@@ -15,6 +16,12 @@ export interface SettingsSearch {
   project?: string;
   /** Stands in for the user's settings file. */
   settings?: string;
+}
+
+/** The folder on this machine that stands for the one that the logs name. */
+export function projectFolder({ home, project }: SettingsSearch, logged: string | undefined): string | undefined {
+  const located = project ?? (logged === undefined ? undefined : home?.locate(logged));
+  return located !== undefined && isFolder(located) ? located : undefined;
 }
 
 export interface ReadContext extends SettingsSearch, ReadOptions {

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import jsonc, { type Node, type ParseError } from 'jsonc-parser';
 import type * as Yaml from 'yaml';
 import { type Fact, factAt } from '../../model/evidence.js';
+import { countLeading } from '../../model/lists.js';
 import { readTextFile } from '../../sources/files.js';
 import { MAX_SETTINGS_DEPTH } from '../../sources/limits.js';
 
@@ -151,15 +152,7 @@ function depthOf(text: string): number {
 
 function lineFinder(text: string): (offset: number) => number {
   const breaks = [...text.matchAll(/\n/g)].map(({ index }) => index);
-  return (offset) => {
-    let [low, high] = [0, breaks.length];
-    while (low < high) {
-      const middle = (low + high) >> 1;
-      if (breaks[middle]! < offset) low = middle + 1;
-      else high = middle;
-    }
-    return low + 1;
-  };
+  return (offset) => countLeading(breaks, (index) => index < offset) + 1;
 }
 
 function describeSyntaxError({ error, offset }: ParseError, text: string): string {

@@ -1,6 +1,7 @@
 import type { Occasion, Run } from '../../model/activity.js';
 import { factAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
+import { preferring } from '../../model/lists.js';
 import { literalOutput } from '../common/literal-output.js';
 import { canBlock } from './contracts.js';
 import { hooksDue, startFailure } from './hook-lookup.js';
@@ -9,11 +10,6 @@ import type { Effect, Thread } from './thread.js';
 
 const hasFact = ({ facts }: Run | Occasion, kind: string): boolean =>
   facts?.some((fact) => fact.kind === kind) ?? false;
-
-/** Narrows a list, unless that would leave nothing. */
-function prefer<Item>(items: Item[], test: (item: Item) => boolean): Item[] {
-  return items.some(test) ? items.filter(test) : items;
-}
 
 function namesScript({ command }: Hook, path: string): boolean {
   const name = path.split(/[\\/]/).at(-1);
@@ -33,12 +29,12 @@ export function applyEffect(effect: Effect, { builder }: Thread): Run | undefine
     run.durationMs !== undefined || run.exitCode === 0 || !!run.didBlock || hasFact(run, 'failure-logged');
   if (logged.some(hasResult)) {
     const latest = new Map(logged.map((run) => [run.hook, run]));
-    const fitting = prefer(
+    const fitting = preferring(
       [...latest.values()].filter(({ outcome }) => outcome === 'exited'),
       (run) => (kind === 'refusal' ? run.exitCode !== 0 && run.exitCode !== 1 : run.exitCode === 0),
     );
-    const suspects = prefer(
-      prefer(fitting, ({ didBlock }) => kind === 'refusal' && !!didBlock),
+    const suspects = preferring(
+      preferring(fitting, ({ didBlock }) => kind === 'refusal' && !!didBlock),
       ({ hook }) => couldBe(hook),
     );
     if (suspects.length === 1) credit(suspects[0]!, effect);

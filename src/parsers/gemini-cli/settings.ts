@@ -1,13 +1,13 @@
 import { basename, dirname, join, resolve } from 'node:path';
 import { type Fact, factAt, type Place } from '../../model/evidence.js';
 import type { Declaration } from '../../model/hooks.js';
-import { isFolder, listFolder } from '../../sources/files.js';
+import { listFolder } from '../../sources/files.js';
 import type { Home } from '../../sources/home.js';
 import { asNumber, asString } from '../../sources/json-lines.js';
 import { inspectScript } from '../../sources/scripts.js';
 import { ConfigBuilder, flawFact, type Origin } from '../common/config-builder.js';
 import { type Handler, readSettingsHooks } from '../common/hook-table.js';
-import type { SettingsSearch } from '../common/reader.js';
+import { projectFolder, type SettingsSearch } from '../common/reader.js';
 import { child, type Entry, readJsonSettings, type SettingsFile } from '../common/settings-tree.js';
 import { CLAUDE_EVENTS, DIALECT, EVENT_NAMES, HOST } from './contracts.js';
 import { findDisabling } from './extensions.js';
@@ -24,9 +24,7 @@ export const rootIn = (home: Home): string => join(home.variable('GEMINI_CLI_HOM
 
 /** The hooks of the project that the logs call `logged`. */
 export function loadSettings(search: SettingsSearch, logged: string | undefined): ConfigBuilder {
-  const located = search.project ?? (logged === undefined ? undefined : search.home?.locate(logged));
-  const local = located !== undefined && isFolder(located) ? located : undefined;
-  const settings = new ProjectSettings(search, { logged, local });
+  const settings = new ProjectSettings(search, { logged, local: projectFolder(search, logged) });
   settings.readScopes();
   settings.readExtensions();
   settings.readIgnoredFiles();

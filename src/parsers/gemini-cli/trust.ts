@@ -1,5 +1,6 @@
 import { dirname, join, resolve } from 'node:path';
 import { type Fact, factAt } from '../../model/evidence.js';
+import { isWithin, slashed } from '../../model/path-text.js';
 import type { Home } from '../../sources/home.js';
 import { child, type Entry, readJsonSettings, type SettingsFile } from '../common/settings-tree.js';
 import { DIALECT } from './contracts.js';
@@ -10,15 +11,12 @@ export interface Folder {
   local?: string;
 }
 
-const slashed = (path: string): string => path.replaceAll('\\', '/').replace(/\/+$/, '');
-const isWithin = (path: string, folder: string): boolean => `${slashed(path)}/`.startsWith(`${slashed(folder)}/`);
-
 /** Whether the project lies in a folder that one of the host's files names. */
 export function covers(home: Home, folder: string, { logged, local }: Folder): boolean {
   if (logged !== undefined && !logged.startsWith('~')) return isWithin(logged, folder);
   const located = home.locate(folder);
   // A rule above the home folder, such as one on /home, covers all of a copy.
-  if (located === undefined) return /^(?:\/home|\/Users)?$/.test(slashed(folder));
+  if (located === undefined) return /^(?:\/home|\/Users)?\/*$/.test(slashed(folder));
   return local !== undefined && isWithin(resolve(local), resolve(located));
 }
 

@@ -1,3 +1,4 @@
+import { countLeading } from '../../model/lists.js';
 import type { SwimlaneItem } from '../../model/schemas.js';
 
 /** Gaps much longer than this all get about the same width. */
@@ -40,12 +41,9 @@ export class TimeScale {
 export const momentsOf = (items: readonly SwimlaneItem[]): number[] => items.flatMap(({ from, to }) => [from, to]);
 
 function interpolate(inputs: number[], outputs: number[], input: number): number {
-  let [low, high] = [0, inputs.length - 1];
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (inputs[middle]! <= input) low = middle;
-    else high = middle;
-  }
+  const reached = countLeading(inputs, (each) => each <= input);
+  const high = Math.min(Math.max(reached, 1), inputs.length - 1);
+  const low = Math.max(0, high - 1);
   const share = Math.max(0, Math.min(1, (input - inputs[low]!) / (inputs[high]! - inputs[low]!)));
   return outputs[low]! + share * (outputs[high]! - outputs[low]!);
 }

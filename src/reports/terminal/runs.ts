@@ -1,8 +1,8 @@
 import type { RunRecord, RunsResult } from '../../model/run-schemas.js';
 import { count, formatDuration } from '../../model/wording.js';
 import { Clock } from '../clock.js';
-import { describeCommand, describeRunEnd, durationOfRun, RUN_TONES, shortRunId } from '../phrases.js';
 import { plain } from '../plain-text.js';
+import { describeCommand, describeRunEnd, durationOfRun, RUN_TONES, shortRunId } from '../run-phrases.js';
 import { writeWarnings } from './parts.js';
 import { Screen, type ScreenOptions } from './screen.js';
 

@@ -1,6 +1,5 @@
-import { GATES } from '../../model/gates.js';
 import { EVENTS } from '../../parsers/agy/index.js';
-import { defineRule, type HostRules } from '../rule.js';
+import { defineRule, type HostRules, oneComponent } from '../rule.js';
 
 /** No file of this host shows a hook, so every question about one is `unknown`. */
 export const agyRules: HostRules = {
@@ -17,7 +16,7 @@ export const agyRules: HostRules = {
     }),
   ],
   captureAdvice: 'Have the hook append a line to a file of its own, and look there.',
-  components: Object.fromEntries(GATES.map((gate) => [gate, 'Antigravity CLI'])) as HostRules['components'],
+  components: oneComponent('Antigravity CLI'),
   blindSpots: ['any run of a hook', 'which hooks were declared'],
   matches: () => false,
 };

@@ -1,9 +1,13 @@
-import type { Declaration } from '../../model/hooks.js';
 import { contractOf, exactNames, isToolEvent, joinsRules, meetsIf } from '../../parsers/claude-code/contracts.js';
-import { activeMatcher, invalidMatcher, MATCHER_RULES as COMMON_RULES, missesSubject } from '../common/matchers.js';
-import { type Case, defineRule, findFact, type Trip } from '../rule.js';
-
-type Declared = Case & { declaration: Declaration };
+import {
+  activeMatcher,
+  conditionRules,
+  type Declared,
+  invalidMatcher,
+  MATCHER_RULES as COMMON_RULES,
+  missesSubject,
+} from '../common/matchers.js';
+import { defineRule, type Trip } from '../rule.js';
 
 /** Trips when the matcher is a list of names and `correct` finds fault with each; its answer is what was meant. */
 function everyName(
@@ -17,10 +21,6 @@ function everyName(
   );
   const trip = meant?.length && meant.every(Boolean) ? missesSubject(subject) : undefined;
   return trip && { ...trip, values: { meant: [...new Set(meant)].join('|') } };
-}
-
-function testCondition({ declaration: { condition }, occasion }: Declared): boolean | undefined {
-  return !condition || occasion?.tool === undefined || meetsIf(condition, occasion.tool, occasion.toolInput);
 }
 
 export const MATCHER_RULES = [
@@ -78,26 +78,5 @@ export const MATCHER_RULES = [
     settings: ({ declaration: { condition, place } }) =>
       condition && joinsRules(condition) ? { evidence: [place] } : undefined,
   }),
-  defineRule('claude-code/condition-mismatch', {
-    cause: 'matcher-mismatch',
-    isExpected: true,
-    message: 'its condition "{condition}" does not match this {tool} call',
-    remedy: 'If it should run for such calls, widen or remove "if".',
-    settings(subject) {
-      const { declaration, occasion } = subject;
-      const skip = findFact(
-        occasion?.facts,
-        'condition-skipped',
-        ({ condition }) => condition === declaration.condition,
-      );
-      return skip || testCondition(subject) === false ? { evidence: [declaration.place, skip] } : undefined;
-    },
-  }),
-  defineRule('claude-code/condition-unknown', {
-    unknown: 'matcher',
-    message: 'the files do not show whether this {tool} call meets its condition "{condition}"',
-    remedy: '{capture}',
-    settings: (subject) =>
-      testCondition(subject) === undefined ? { evidence: [subject.declaration.place] } : undefined,
-  }),
+  ...conditionRules('claude-code', { meets: meetsIf, skipsNameTheCall: true }),
 ];

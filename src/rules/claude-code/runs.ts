@@ -1,14 +1,9 @@
 import type { Run } from '../../model/activity.js';
 import { RUN_RULES as COMMON_RULES } from '../common/runs.js';
-import { defineRule, findFact, type Rule, type Trip, tripOn } from '../rule.js';
+import { defineRule, noted, type Rule } from '../rule.js';
 
 const SIGNAL_BASE = 128;
 const LAST_SIGNAL = 31;
-
-const noted =
-  (kind: string, errno?: string) =>
-  ({ facts }: Run): Trip | undefined =>
-    tripOn(findFact(facts, kind, (values) => errno === undefined || values.errno === errno));
 
 /** The host takes valid JSON whatever the exit status. */
 const isHonoured = ({ facts, outcome }: Run): boolean =>
@@ -22,14 +17,14 @@ const ENDING_RULES = [
     cause: 'not-executable',
     message: 'the system did not allow the host to execute it',
     remedy: 'Run chmod +x on the program, or name its interpreter in "command" and the script in "args".',
-    run: noted('spawn-failed', 'EACCES'),
+    run: noted('spawn-failed', ({ errno }) => errno === 'EACCES'),
   }),
   defineRule('claude-code/spawn-not-found', {
     cause: 'command-not-found',
     message: 'the host found no such program',
     remedy:
       'Correct the path. With "args" there is no shell, so "command" must be the program alone, without ~ or quotes.',
-    run: noted('spawn-failed', 'ENOENT'),
+    run: noted('spawn-failed', ({ errno }) => errno === 'ENOENT'),
   }),
   defineRule('claude-code/not-started', {
     cause: 'unexplained',

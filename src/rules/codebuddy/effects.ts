@@ -1,7 +1,7 @@
 import type { Run } from '../../model/activity.js';
 import { literalOutput } from '../../parsers/common/literal-output.js';
 import { asObject } from '../../sources/json-lines.js';
-import { defineRule, findFact, tripOn } from '../rule.js';
+import { defineRule, findFact, noted } from '../rule.js';
 
 const BLOCKABLE = ['UserPromptSubmit', 'PreToolUse', 'Stop'];
 
@@ -26,7 +26,7 @@ export const EFFECT_RULES = [
     message:
       'it asked the model to go on, but the turn had not completed (stopReason={reason}), so the host threw the request away',
     remedy: 'A Stop hook can continue only a completed turn. Look at why this one ended early.',
-    run: ({ facts }) => tripOn(findFact(facts, 'continuation-discarded')),
+    run: noted('continuation-discarded'),
   }),
   defineRule('codebuddy/final-stop-unread', {
     events: ['FinalStop'],

@@ -1,5 +1,6 @@
 import { EVENTS, HOST, matches } from '../../parsers/codebuddy/contracts.js';
-import { CONDITION_RULES, invalidMatcher, MATCHER_RULES } from '../common/matchers.js';
+import { meetsCondition } from '../../parsers/common/patterns.js';
+import { conditionRules, invalidMatcher, MATCHER_RULES } from '../common/matchers.js';
 import { OCCASION_RULES as COMMON_OCCASION_RULES } from '../common/occasions.js';
 import { RUN_RULES } from '../common/runs.js';
 import { SETTINGS_RULES as COMMON_SETTINGS_RULES, timeoutInMilliseconds } from '../common/settings.js';
@@ -42,7 +43,7 @@ export const codebuddyRules: HostRules = {
     ...COMMON_OCCASION_RULES,
     invalidMatcher,
     ...MATCHER_RULES,
-    ...CONDITION_RULES,
+    ...conditionRules('common', { meets: meetsCondition, skipsNameTheCall: false }),
     ...EFFECT_RULES,
     ...RUN_RULES,
     ...SILENCE_RULES,

@@ -1,10 +1,5 @@
 import type { Run } from '../../model/activity.js';
-import { defineRule, findFact, type Trip, tripOn } from '../rule.js';
-
-const onFact =
-  (kind: string) =>
-  ({ facts }: Run): Trip | undefined =>
-    tripOn(findFact(facts, kind));
+import { defineRule, findFact, noted, tripOn } from '../rule.js';
 
 export const RUN_RULES = [
   defineRule('codex/failed-script-missing', {
@@ -13,21 +8,21 @@ export const RUN_RULES = [
     message: 'its script {script} does not exist',
     remedy:
       'Correct the path. A relative one starts from the folder in which Codex was started, so prefer an absolute one.',
-    run: onFact('script-missing'),
+    run: noted('script-missing'),
   }),
   defineRule('codex/failed-script-crlf', {
     cause: 'command-not-found',
     isInferred: true,
     message: 'the #! line of {script} ends in CRLF',
     remedy: 'Save the script with LF line endings.',
-    run: onFact('script-crlf'),
+    run: noted('script-crlf'),
   }),
   defineRule('codex/failed-script-not-executable', {
     cause: 'not-executable',
     isInferred: true,
     message: 'its script {script} is not executable',
     remedy: 'Run chmod +x on the script, or put its interpreter in front of it.',
-    run: onFact('script-not-executable'),
+    run: noted('script-not-executable'),
   }),
   defineRule('codex/paused-for-timeout', {
     cause: 'timeout',
@@ -41,14 +36,14 @@ export const RUN_RULES = [
     isInferred: true,
     message: 'the turn was interrupted while it was running, and the host dropped it',
     remedy: 'Keep the hook short, or have it hand its work to a detached process.',
-    run: onFact('cut-short'),
+    run: noted('cut-short'),
   }),
   defineRule('codex/block-without-reason', {
     cause: 'nonzero-exit',
     message:
       'it exited with status 2 but wrote nothing to stderr, which the host takes as a failure and not as a block',
     remedy: 'Write the reason for the block to stderr.',
-    run: onFact('block-without-reason'),
+    run: noted('block-without-reason'),
   }),
   defineRule('codex/exit-2-cannot-block', {
     cause: 'nonzero-exit',
@@ -63,21 +58,21 @@ export const RUN_RULES = [
     message: 'the host counted the run as failed, but not whether it crashed, timed out or printed something invalid',
     remedy:
       'Run it by hand with a sample event on stdin. The stdout of "codex app-server" gives the reason for each failure.',
-    run: onFact('reason-withheld'),
+    run: noted('reason-withheld'),
   }),
   defineRule('codex/error-unfamiliar', {
     unknown: 'completion',
     isExpected: false,
     message: 'the host reported an error that these rules do not know ("{error}")',
     remedy: 'Read the cited line, and please report it.',
-    run: onFact('error-unfamiliar'),
+    run: noted('error-unfamiliar'),
   }),
   defineRule('codex/output-refused', {
     cause: 'output-ignored',
     message: 'the host threw its output away ("{error}")',
     remedy:
       'Print only the fields that {event} accepts; see "hookwhy rules codex {event}". Text that starts with [ or { is read as JSON, and Stop takes no plain text.',
-    run: onFact('output-refused'),
+    run: noted('output-refused'),
   }),
 ];
 

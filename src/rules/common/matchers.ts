@@ -1,8 +1,8 @@
 import type { Declaration } from '../../model/hooks.js';
-import { compilePattern, isTooSlow, matchesEverything, meetsCondition } from '../../parsers/common/patterns.js';
-import { type Case, defineRule, findFact, type Trip } from '../rule.js';
+import { compilePattern, isTooSlow, matchesEverything, type meetsCondition } from '../../parsers/common/patterns.js';
+import { type Case, defineRule, findFact, type Rule, type Trip } from '../rule.js';
 
-type Declared = Case & { declaration: Declaration };
+export type Declared = Case & { declaration: Declaration };
 
 /** The matcher, if the event has a subject and the matcher is choosy. */
 export function activeMatcher({ host, hook, declaration: { matcher } }: Declared): string | undefined {
@@ -107,31 +107,38 @@ export const MATCHER_RULES = [
   }),
 ];
 
-function testCondition({ declaration: { condition }, occasion }: Declared): boolean | undefined {
-  return !condition || occasion?.tool === undefined || meetsCondition(condition, occasion.tool, occasion.toolInput);
+interface Conditions {
+  meets: typeof meetsCondition;
+  /** A logged skip is known to be about this call, and so outranks `meets`. */
+  skipsNameTheCall: boolean;
 }
 
 /** For hosts whose handlers can have a permission-style `if`. */
-export const CONDITION_RULES = [
-  defineRule('common/condition-mismatch', {
-    cause: 'matcher-mismatch',
-    isExpected: true,
-    message: 'its condition "{condition}" does not match this {tool} call',
-    remedy: 'If it should run for such calls, widen or remove "if".',
-    settings(subject) {
-      const { declaration, occasion } = subject;
-      const isMet = testCondition(subject);
-      const logged = isMet
-        ? undefined
-        : findFact(occasion?.facts, 'condition-skipped', ({ condition }) => condition === declaration.condition);
-      return isMet === false || logged ? { evidence: [declaration.place, logged] } : undefined;
-    },
-  }),
-  defineRule('common/condition-unknown', {
-    unknown: 'matcher',
-    message: 'the files do not show whether this {tool} call meets its condition "{condition}"',
-    remedy: '{capture}',
-    settings: (subject) =>
-      testCondition(subject) === undefined ? { evidence: [subject.declaration.place] } : undefined,
-  }),
-];
+export function conditionRules(owner: string, { meets, skipsNameTheCall }: Conditions): Rule[] {
+  const isMet = ({ declaration: { condition }, occasion }: Declared): boolean | undefined =>
+    !condition || occasion?.tool === undefined || meets(condition, occasion.tool, occasion.toolInput);
+  return [
+    defineRule(`${owner}/condition-mismatch`, {
+      cause: 'matcher-mismatch',
+      isExpected: true,
+      message: 'its condition "{condition}" does not match this {tool} call',
+      remedy: 'If it should run for such calls, widen or remove "if".',
+      settings(subject) {
+        const { declaration, occasion } = subject;
+        if (!skipsNameTheCall && isMet(subject)) return undefined;
+        const skip = findFact(
+          occasion?.facts,
+          'condition-skipped',
+          ({ condition }) => condition === declaration.condition,
+        );
+        return skip || isMet(subject) === false ? { evidence: [declaration.place, skip] } : undefined;
+      },
+    }),
+    defineRule(`${owner}/condition-unknown`, {
+      unknown: 'matcher',
+      message: 'the files do not show whether this {tool} call meets its condition "{condition}"',
+      remedy: '{capture}',
+      settings: (subject) => (isMet(subject) === undefined ? { evidence: [subject.declaration.place] } : undefined),
+    }),
+  ];
+}

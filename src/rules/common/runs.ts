@@ -1,6 +1,6 @@
 import type { Run } from '../../model/activity.js';
 import { shorten } from '../../model/wording.js';
-import { defineRule, findFact, type Trip, tripOn } from '../rule.js';
+import { defineRule, noted, type Trip } from '../rule.js';
 
 const MISSING_FILE = /can't open file '([^']+)'|Cannot find module '([^']+)'/;
 /** A shell names itself when it cannot start the command, and names the script when a line inside that fails. */
@@ -125,7 +125,7 @@ export const RUN_RULES = [
     cause: 'nonzero-exit',
     message: 'its request failed ({problem})',
     remedy: 'Check that the server is up and answers this URL with a 2xx status.',
-    run: ({ facts }) => tripOn(findFact(facts, 'http-failed')),
+    run: noted('http-failed'),
   }),
   defineRule('common/maybe-orphaned', {
     unknown: 'completion',

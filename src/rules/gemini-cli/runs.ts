@@ -1,5 +1,5 @@
 import { RUN_RULES as COMMON } from '../common/runs.js';
-import { defineRule, findFact, type Rule, tripOn } from '../rule.js';
+import { defineRule, findFact, noted, type Rule, tripOn } from '../rule.js';
 import { REFUSAL_REMEDY, SUSPECT_TIMEOUT_MS } from './settings.js';
 
 const UNUSED = [
@@ -55,7 +55,7 @@ export const RUN_RULES = [
     cause: 'nonzero-exit',
     isInferred: true,
     message: 'the host logged a failure without a status, which means a non-zero exit or, more rarely, a signal',
-    remedy: 'Run it by hand with a sample event on stdin, or switch on telemetry, which records the status and stderr.',
+    remedy: 'Run it by hand with a sample event on stdin, or use "hookwhy run", which records the status and stderr.',
     run: ({ outcome, exitCode, facts }) =>
       outcome === 'exited' && exitCode === undefined ? tripOn(findFact(facts, 'failure-logged')) : undefined,
   }),
@@ -63,20 +63,20 @@ export const RUN_RULES = [
     cause: 'output-ignored',
     message: 'its output was not pure JSON, so the host showed it as a message and did not act on it',
     remedy: 'Print one JSON object on stdout and nothing else. Send other text to stderr.',
-    run: ({ facts }) => tripOn(findFact(facts, 'json-buried')),
+    run: noted('json-buried'),
   }),
   defineRule('gemini-cli/foreign-field', {
     cause: 'output-ignored',
     message: 'it answered with "{field}", which the host does not read there',
     remedy: 'Print {right} instead.',
-    run: ({ facts }) => tripOn(findFact(facts, 'foreign-field')),
+    run: noted('foreign-field'),
   }),
   defineRule('gemini-cli/answer-unseen', {
     unknown: 'effect',
     isExpected: false,
     message:
       'it ran, but its script can refuse with "permissionDecision", which the host ignores, and its output was not recorded',
-    remedy: `${REFUSAL_REMEDY} Telemetry records what a hook printed.`,
+    remedy: `${REFUSAL_REMEDY} "hookwhy run" records what a hook printed.`,
     run: ({ hook, facts, didBlock }) =>
       didBlock || findFact(facts, 'output-recorded') || findFact(facts, 'effect') || findFact(facts, 'json-buried')
         ? undefined
@@ -86,6 +86,6 @@ export const RUN_RULES = [
     cause: 'output-ignored',
     message: 'it refused, but {event} cannot block anything',
     remedy: 'Refuse in BeforeAgent or BeforeTool instead.',
-    run: ({ facts }) => tripOn(findFact(facts, 'cannot-block')),
+    run: noted('cannot-block'),
   }),
 ];

@@ -1,5 +1,4 @@
-import { GATES } from '../../model/gates.js';
-import type { HostRules } from '../rule.js';
+import { type HostRules, oneComponent } from '../rule.js';
 
 /** MCP has no hooks, and so no gates. What happens to its calls is judged in `gap.ts`. */
 export const mcpRules: HostRules = {
@@ -9,7 +8,7 @@ export const mcpRules: HostRules = {
   events: [],
   rules: [],
   captureAdvice: '',
-  components: Object.fromEntries(GATES.map((gate) => [gate, 'MCP client'])) as HostRules['components'],
+  components: oneComponent('MCP client'),
   blindSpots: ['calls to servers that were not tapped', 'what a server did with a call'],
   matches: () => false,
 };

@@ -3,8 +3,9 @@ import { useState } from 'preact/hooks';
 import type { Choice, Listing } from '../../../model/viewer.js';
 import { count } from '../../../model/wording.js';
 import type { Clock } from '../../clock.js';
-import { describeCommand, RUN_TONES, shortId, shortRunId } from '../../phrases.js';
+import { shortId } from '../../phrases.js';
 import { plain } from '../../plain-text.js';
+import { describeCommand, RUN_TONES, shortRunId } from '../../run-phrases.js';
 
 const FIRST_RUNS = 5;
 const FIRST_SESSIONS = 50;

@@ -1,0 +1,71 @@
+import { homedir } from 'node:os';
+import { basename, dirname, resolve } from 'node:path';
+import { HOSTS } from '../hosts.js';
+import { InputError } from '../model/errors.js';
+import { isFolder, listFolder, statOf } from '../sources/files.js';
+import { Home } from '../sources/home.js';
+import { isRunRecord } from '../sources/run-layout.js';
+import { likePath } from './finder.js';
+import type { InputOptions } from './options.js';
+import type { RecordedRun } from './recorded-run.js';
+
+/** Where the evidence is, once archives are unpacked and any run record is found. */
+export interface Locations {
+  home?: Home;
+  run?: RecordedRun;
+  paths: string[];
+  /** The temporary folders into which archives were unpacked, and the archives' names. */
+  unpacked: Map<string, string>;
+}
+
+export function checkOverrides({ home, project, settings }: InputOptions): void {
+  if (home !== undefined && !isFolder(home)) throw new InputError(`--home: there is no folder ${home}`);
+  if (project !== undefined && !isFolder(project)) throw new InputError(`--project: there is no folder ${project}`);
+  if (settings !== undefined && !statOf(settings)?.isFile())
+    throw new InputError(`--settings: there is no file ${settings}`);
+}
+
+/** People pass `--home ~/.codebuddy` as readily as `--home ~`. */
+export function openHome(folder: string): Home {
+  const isHostFolder = HOSTS.some(({ reader }) => reader.folderNames.includes(basename(resolve(folder))));
+  return new Home(isHostFolder ? likePath(folder, dirname(resolve(folder))) : folder);
+}
+
+/** The record that `typed` names among those of a home. */
+export async function openRun(typed: string, home = homedir()): Promise<RecordedRun> {
+  return new (await import('./recorded-run.js')).RecordedRun(typed, openHome(home));
+}
+
+export async function locateEvidence(options: InputOptions): Promise<Locations> {
+  const unpacked = new Map<string, string>();
+  const unzip = async (path: string): Promise<string> => {
+    if (!/\.zip$/i.test(path) || !statOf(path)?.isFile()) return path;
+    const isWanted = (name: string): boolean => !HOSTS.some(({ reader }) => reader.skipReason?.(`/${name}`));
+    const folder = await (await import('../sources/zip.js')).unpack(path, isWanted);
+    unpacked.set(folder, path);
+    return folder;
+  };
+  const givenHome = options.home === undefined ? undefined : intoWrapper(await unzip(options.home), unpacked);
+  checkOverrides({ ...options, home: givenHome });
+
+  const paths: string[] = [];
+  const records = options.run === undefined ? [] : [intoWrapper(await unzip(options.run), unpacked)];
+  for (const typed of options.paths ?? []) {
+    const path = await unzip(typed);
+    if (isRunRecord(intoWrapper(path, unpacked))) records.push(intoWrapper(path, unpacked));
+    else paths.push(path);
+  }
+  if (records.length > 1) throw new InputError('name one run at a time: each has its own copy of the settings.');
+  if (records.length === 1) {
+    const run = await openRun(records[0]!, givenHome);
+    return { home: run.home, run, paths, unpacked };
+  }
+  const folder = givenHome ?? (paths.length === 0 ? homedir() : undefined);
+  return { home: folder === undefined ? undefined : openHome(folder), paths, unpacked };
+}
+
+/** An archive of a home or a record usually holds the folder, not its contents. */
+function intoWrapper(folder: string, unpacked: Map<string, string>): string {
+  const [only, ...others] = unpacked.has(folder) ? listFolder(folder) : [];
+  return only && others.length === 0 && isFolder(only) ? only : folder;
+}
