@@ -32,12 +32,11 @@ export async function findSources(
 export async function discover(options: InputOptions): Promise<Discovery> {
   const locations = await locateEvidence(options);
   const discovery = await findSources(locations, options.host);
-  const { batches, unread, run } = discovery;
+  const { batches, unread } = discovery;
   if (batches.length > 0) return discovery;
 
   const { paths = [] } = options;
   const problem = unread.find(({ status }) => status === 'unreadable');
-  if (run) throw new InputError(`--host: ${run.record.id} is a run of ${run.record.host}.`);
   if (problem) throw new InputError(`cannot read ${problem.file}: ${problem.reason}`);
   if (unread.some(({ file }) => isRunRecord(file)))
     throw new InputError(`${paths.join(', ')} holds run records. Name one of them, or use --run.`);

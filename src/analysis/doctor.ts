@@ -1,5 +1,6 @@
 import { basename, join } from 'node:path';
 import { type Host, selectHosts } from '../hosts.js';
+import { InputError } from '../model/errors.js';
 import type { Place } from '../model/evidence.js';
 import type { Config, Declaration, Hook } from '../model/hooks.js';
 import type { DoctorFinding, DoctorResult } from '../model/schemas.js';
@@ -22,6 +23,7 @@ export type DoctorOptions = Pick<InputOptions, 'home' | 'run' | 'host' | 'projec
 export async function doctor(options: DoctorOptions = {}): Promise<DoctorResult> {
   const locations = await locateEvidence({ ...options, paths: [] });
   const { run } = locations;
+  if (run?.lackedSettings) throw new InputError(`--run: ${run.record.id} lacks ${run.lackedSettings}.`);
   const home = locations.home!;
   const hosts = selectHosts(options.host).filter((host) => !run || host === run.host);
   const project = options.project ?? run?.project ?? (home.isOwn ? process.cwd() : undefined);

@@ -49,6 +49,7 @@ export class Finder {
     const { host } = run;
     if (!this.hosts.includes(host)) return;
     this.batchOf(host, this.home);
+    if (run.logGap) this.unread.push({ file: run.record.folder, bytes: 0, status: 'unreadable', reason: run.logGap });
     for (const file of surveyFiles([run.pathOf('captures')]).values()) await this.addFile(file, [host]);
     for (const { path, size } of surveyFiles([run.pathOf('stdout'), run.pathOf('stderr')]).values()) {
       const readers = this.hosts.filter((other) => other === host || !other.launcher);

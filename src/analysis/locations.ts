@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
-import { HOSTS } from '../hosts.js';
+import { HOSTS, selectHosts, WRITERS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import { isFolder, listFolder, statOf } from '../sources/files.js';
 import { Home } from '../sources/home.js';
@@ -58,6 +58,8 @@ export async function locateEvidence(options: InputOptions): Promise<Locations> 
   if (records.length > 1) throw new InputError('name one run at a time: each has its own copy of the settings.');
   if (records.length === 1) {
     const run = await openRun(records[0]!, givenHome);
+    if (paths.length === 0 && !selectHosts(options.host, WRITERS).includes(run.host))
+      throw new InputError(`--host: ${run.record.id} is a run of ${run.record.host}.`);
     return { home: run.home, run, paths, unpacked };
   }
   const folder = givenHome ?? (paths.length === 0 ? homedir() : undefined);

@@ -12,12 +12,13 @@ const BY_POSITION = [
   /\b(?:Authorization\\?["']?: ?\\?["']?(?:\w+ )?|Bearer )([\w.~+/=-]{6,})/gi,
   /\b[a-z][a-z+.-]{1,20}:\/\/[^\s:/@"']*:(?!\d+(?:[/\s"'…]|$))([^\s@"'…]+)/gi,
   /(?:\s-u|--user) ["']?[^\s:"']+:([^\s"']+)/g,
-  /\b((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|[sr]k_live_|npm_|AKIA|AKID|AIza|eyJ)[\w.-]{12,})/g,
+  /\b((?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|xapp-|sk-|[sr]k_live_|npm_|shp(?:at|ca|pa|ss)_|lin_api_|ops_eyJ|SG\.|AKIA|AKID|AIza|eyJ)[\w.-]{12,})/g,
   /https:\/\/(?:hooks\.slack\.com\/services|discord(?:app)?\.com\/api\/webhooks|open\.(?:feishu\.cn|larksuite\.com)\/open-apis\/bot\/v2\/hook|api\.telegram\.org|api\.day\.app)\/([\w/:-]{8,})/g,
   /[?&](?:key|sig|signature)=([\w%.-]{12,})/gi,
   /-----BEGIN [A-Z ]*PRIVATE KEY-----([^]+?)(?:-----END|$)/g,
 ];
-const WORTH_A_LOOK = /token|secret|passw|key|credential|auth|bearer|:\/\/|-u |--user|[a-z]_|-[\w-]{12}|A[KI]|eyJ/i;
+const SECRET_FLAG = new RegExp(`^--${NAME}$`, 'i');
+const WORTH_A_LOOK = /token|secret|passw|key|credential|auth|bearer|:\/\/|-u |--user|[a-z]_|-[\w-]{12}|A[KI]|eyJ|SG\./i;
 
 /** Fields that the product fills from its own vocabulary, and paths, which must still open. */
 const NOT_TEXT = new Set([
@@ -88,7 +89,17 @@ function distinctStrings(result: unknown): string[] {
 
 function mask<Result>(result: Result, texts: string[], secrets: Set<string>): Result {
   const masked = new Map<string, string>();
-  for (const text of texts.filter((each) => WORTH_A_LOOK.test(each))) {
+  // In a command that is a list of words, a flag's value is the next string.
+  let previous = '';
+  rewriteStrings(result, (text, key) => {
+    if (key === 'command' && SECRET_FLAG.test(previous) && /^[^-]/.test(text)) {
+      secrets.add(text);
+      masked.set(text, MASK);
+    }
+    previous = key === 'command' ? text : '';
+    return text;
+  });
+  for (const text of texts.filter((each) => !masked.has(each) && WORTH_A_LOOK.test(each))) {
     const hide = (match: string, secret: string): string => {
       secrets.add(secret);
       const start = match.lastIndexOf(secret);

@@ -46,7 +46,7 @@ export function explainAbsence(investigation: Investigation, hook: Hook, config:
   if (holes[0])
     return gap(
       `${holes[0].file} could not be read in full, and it may show the occasion`,
-      'Make the file readable, and ask again.',
+      investigation.discovery.run?.logGap ? 'Capture the run again.' : 'Make the file readable, and ask again.',
     );
 
   const { host } = investigation.engineFor(config.host);

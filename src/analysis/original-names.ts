@@ -1,4 +1,4 @@
-import { type Locations } from './locations.js';
+import type { Locations } from './locations.js';
 import { rewriteStrings } from './masking.js';
 
 const CITATIONS = new Set(['file', 'files']);

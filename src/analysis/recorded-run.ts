@@ -1,11 +1,12 @@
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { type Host, HOSTS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
 import type { RunRecord } from '../model/run-schemas.js';
 import { count, joinWithAnd } from '../model/wording.js';
 import { findOption } from '../parsers/common/launch.js';
 import type { SettingsSearch } from '../parsers/common/reader.js';
-import type { HostRules } from '../rules/rule.js';
+import type { HostRules, Rule } from '../rules/rule.js';
+import { statOf } from '../sources/files.js';
 import type { Home, RecordedHome } from '../sources/home.js';
 import { homeOfRun, RECORD, runsFolder } from '../sources/run-layout.js';
 import { findRun } from '../sources/run-records.js';
@@ -22,14 +23,24 @@ const STATE_WARNINGS: Partial<Record<RunRecord['state'], string>> = {
   running: 'This run is still going, so the answer may change.',
   timeout: 'This run was ended at its time limit, together with any hook that was at work.',
   cancelled: 'This run was cancelled, together with any hook that was at work.',
-  interrupted: "This run's recorder died, so the record may stop before the host did.",
 };
+
+/** A script or a record of trust that is missing from the copy was not missing for the host. */
+function mayBlameLostFile(rule: Rule): boolean {
+  const judgesSettings = 'settings' in rule || ('fact' in rule && rule.fact !== 'undeclared');
+  return judgesSettings && rule.cause !== null && rule.gate !== 'matcher';
+}
 
 /** A record of `run` as evidence: its files, and what its status adds to them. */
 export class RecordedRun {
   readonly record: RunRecord;
   readonly home: RecordedHome;
   readonly host: Host;
+  /** The settings that the record should hold and does not, in words. */
+  readonly lackedSettings: string | undefined;
+  /** Why its logs may not be all that the host wrote. */
+  readonly logGap: string | undefined;
+  /** The flag or wrapper that may have set hooks without leaving a file. */
   private readonly flag: string | undefined;
 
   constructor(typed: string, home: Home) {
@@ -38,12 +49,25 @@ export class RecordedRun {
     if (!host) throw new InputError(`${record.folder} is a run of "${record.host}", which this hookwhy does not know.`);
     this.host = host;
     this.home = homeOfRun(record);
-    this.flag = findOption(record.command.slice(1), host.launcher!.settingsFlags);
+    const [program = '', ...args] = record.command;
+    this.flag = findOption(args, host.launcher!.settingsFlags) ?? (record.isWrapped ? basename(program) : undefined);
+
+    const { settings, logs, areLogsBehind } = record.copies;
+    const isLost = (path: string): boolean => !statOf(this.home.locate(path) ?? '');
+    const [lostLog, lostSettings] = [logs.find(isLost), settings?.find(isLost)];
+    this.lackedSettings = settings ? lostSettings && `its copy of ${lostSettings}` : 'the settings';
+    if (record.state === 'interrupted') this.logGap = 'its recorder died, maybe before the host did';
+    else if (areLogsBehind) this.logGap = 'a log could not be copied into it';
+    else if (lostLog) this.logGap = `it has lost its copy of ${lostLog}`;
   }
 
   /** A resumed session brings its earlier turns, which are context and not part of the run. */
   get from(): number {
     return Date.parse(this.record.startedAt);
+  }
+
+  get isWhole(): boolean {
+    return !this.lackedSettings && !this.logGap;
   }
 
   get project(): string | undefined {
@@ -62,9 +86,12 @@ export class RecordedRun {
     return join(this.record.folder, RECORD[part]);
   }
 
-  /** Advice to capture a run is of no use to someone who just has. */
-  adapt(rules: HostRules): HostRules {
-    return { ...rules, captureAdvice: NO_MORE_TO_CAPTURE };
+  /** The host's rules as they apply to a record. Advice to capture a run is of no use to someone who has a whole one. */
+  adapt(host: HostRules): HostRules {
+    const rules = host.rules
+      .filter((rule) => !this.lackedSettings || !mayBlameLostFile(rule))
+      .map((rule) => ({ ...rule, message: rule.message.replace("today's settings", 'the recorded settings') }));
+    return { ...host, rules, captureAdvice: this.isWhole ? NO_MORE_TO_CAPTURE : host.captureAdvice };
   }
 
   /** Adds what the status knows to the timeline, and returns the warnings that go with it. */
@@ -78,11 +105,13 @@ export class RecordedRun {
         ...host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project }),
       );
     const hasRunItsCourse = (state === 'success' || state === 'failed') && signal === null;
-    // Another version may log its runs in words that are not known, and they would pass for silence.
-    const isVerified = host.rules.verifiedOn.includes(record.hostVersion ?? '');
-    const isAsCopied = !flag && changedSettings.length === 0 && !search.project && !search.settings;
+    // Another version or system may log its runs in words that are not known, and they would pass for silence.
+    const isVerified = host.rules.verifiedOn.includes(record.hostVersion ?? '') && record.platform === 'linux';
+    const isEdited = changedSettings.length + record.renewedSettings.length > 0;
+    const isAsCopied = this.isWhole && !flag && !isEdited && !search.project && !search.settings;
     for (const config of timeline.configs.filter(isOwn)) {
       if (flag) config.unseen.push(`what ${flag} sets`);
+      if (this.lackedSettings) config.unseen.push('what the record lacks');
       if (hasRunItsCourse && isVerified && isAsCopied && config.project === record.cwd)
         config.vouchedBy = { file: this.pathOf('status') };
     }
@@ -98,6 +127,7 @@ export class RecordedRun {
     const changed = changedSettings.map((path) => (path.startsWith(record.cwd) ? relative(record.cwd, path) : path));
     return [
       STATE_WARNINGS[state],
+      this.lackedSettings && `The record lacks ${this.lackedSettings}, so no fault is laid on the settings.`,
       state === 'failed' && `The host ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`}.`,
       sessions.length === 0 && state !== 'running' && 'The host logged no session in this run.',
       haveOverlapped &&

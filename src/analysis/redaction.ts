@@ -30,6 +30,7 @@ export function redact(report: ReportResult, prompts: Set<string>, investigation
 
   const homes = [
     ...new Set(discovery.batches.flatMap(({ home }) => (home ? [resolve(home.folder), home.folder] : []))),
+    ...(discovery.run ? [discovery.run.record.home] : []),
   ].filter((folder) => folder.length > 2);
   const names = new Set<string>();
   const everything = new Set<string>();

@@ -1,19 +1,18 @@
-import { homedir } from 'node:os';
+import { dirname } from 'node:path';
 import type { RunsResult } from '../model/run-schemas.js';
 import { runsFolder } from '../sources/run-layout.js';
-import { findRun, listRuns } from '../sources/run-records.js';
-import { checkOverrides, openHome } from './locations.js';
+import { listRuns } from '../sources/run-records.js';
+import { locateEvidence } from './locations.js';
 import { maskCommonSecrets } from './masking.js';
 import type { InputOptions } from './options.js';
+import { restoreNames } from './original-names.js';
 
 export type RunsOptions = Pick<InputOptions, 'home' | 'run' | 'showSecrets'>;
 
 /** The records that `run` has made, the latest first; or only the one that `run` names. */
-export function runs(options: RunsOptions = {}): Promise<RunsResult> {
-  return Promise.resolve().then(() => {
-    checkOverrides(options);
-    const folder = runsFolder(openHome(options.home ?? homedir()));
-    const found = options.run === undefined ? listRuns(folder) : { runs: [findRun(options.run, folder)], warnings: [] };
-    return maskCommonSecrets<RunsResult>({ schemaVersion: 1, folder, ...found }, options);
-  });
+export async function runs(options: RunsOptions = {}): Promise<RunsResult> {
+  const { home, run, unpacked } = await locateEvidence({ home: options.home, run: options.run });
+  const folder = run ? dirname(run.record.folder) : runsFolder(home!);
+  const found = run ? { runs: [run.record], warnings: [] } : listRuns(folder);
+  return maskCommonSecrets(restoreNames<RunsResult>({ schemaVersion: 1, folder, ...found }, { unpacked }), options);
 }

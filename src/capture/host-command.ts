@@ -1,10 +1,14 @@
+import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import spawn from 'cross-spawn';
 import { type Host, HOSTS, selectHosts } from '../hosts.js';
 import { InputError } from '../model/errors.js';
+import type { RunStatus } from '../model/run-schemas.js';
 import { type Launcher, optionsIn } from '../parsers/common/launch.js';
+import { endTree, RUN_VARIABLE } from './process-tree.js';
 
 /** Programs that take the host as an argument, and hand on the arguments after it. */
-const RUNNER = /(?:^|[\\/])(?:npx|bunx|pnpx|pnpm|yarn|node|bun|env)(?:\.\w+)?$/i;
+const RUNNER = /(?:^|[\\/])(?:npx|bunx|pnpx|pnpm|yarn|node|bun)(?:\.\w+)?$/i;
 const VERSION_MS = 15_000;
 
 export interface HostCommand {
@@ -20,6 +24,9 @@ export interface HostCommand {
 export function identify(command: string[], hostName: string | undefined): HostCommand {
   const [program] = command;
   if (!program) throw new InputError('name the host to run, as in: hookwhy run -- claude -p "List the files"');
+  // A variable can move the host's folder, and only those of this process are seen.
+  if (/^\w+=|(?:^|[\\/])env$/.test(program))
+    throw new InputError('set variables in front of hookwhy, as in: NAME=value hookwhy run -- HOST ARGS');
   const hosts = selectHosts(hostName);
   const split = (host: Host, index: number, isDirect: boolean): HostCommand => ({
     host,
@@ -43,27 +50,24 @@ export function withOptions({ start, args }: HostCommand, added: string[]): stri
   return [...start, ...args.toSpliced(optionsIn(args).length, 0, ...added)];
 }
 
-export function askVersion(
+export async function askVersion(
   { start, isDirect }: HostCommand,
-  cwd: string,
+  { id, cwd, limits }: RunStatus,
   signal?: AbortSignal,
 ): Promise<string | null> {
-  if (!isDirect) return Promise.resolve(null);
-  return new Promise((resolve) => {
-    const child = spawn(start[0]!, [...start.slice(1), '--version'], {
-      cwd,
-      signal,
-      stdio: ['ignore', 'pipe', 'ignore'],
-    });
-    let text = '';
-    const finish = (): void => {
-      clearTimeout(timer);
-      child.kill('SIGKILL');
-      child.stdout!.destroy();
-      resolve(/\d+\.\d+\.\d+[\w.+-]*/.exec(text)?.[0] ?? null);
-    };
-    const timer = setTimeout(finish, VERSION_MS);
-    child.stdout!.on('data', (chunk: Buffer) => (text = (text + chunk.toString()).slice(0, 1000)));
-    child.on('error', finish).on('close', finish);
+  if (!isDirect) return null;
+  const child = spawn(start[0]!, [...start.slice(1), '--version'], {
+    cwd,
+    env: { ...process.env, [RUN_VARIABLE]: id },
+    stdio: ['ignore', 'pipe', 'ignore'],
   });
+  let text = '';
+  child.stdout!.on('data', (chunk: Buffer) => (text = (text + chunk.toString()).slice(0, 1000)));
+  await Promise.race([
+    once(child, 'close', { signal }).catch(() => undefined),
+    sleep(Math.min(VERSION_MS, limits.timeoutMs), undefined, { ref: false }),
+  ]);
+  if (child.pid !== undefined && child.exitCode === null) await endTree(child.pid, id);
+  child.stdout!.destroy();
+  return /\d+\.\d+\.\d+[\w.+-]*/.exec(text)?.[0] ?? null;
 }

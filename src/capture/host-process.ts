@@ -10,6 +10,8 @@ import type { RecordWriter, StreamName } from './record-writer.js';
 
 /** A hook that outlives the host keeps its pipes open, so their end is waited for only this long. */
 const DRAIN_MS = 1000;
+/** More than a pipe can have held when the host exited. Whatever follows is not the host's. */
+const DRAIN_BYTES = 4_000_000;
 
 export interface Supervision {
   /** Text for the host's standard input. Without it, `sharesInput` gives the host this process's own. */
@@ -24,6 +26,7 @@ export interface Ending {
   state: 'success' | 'failed' | 'timeout' | 'cancelled';
   exitCode: number | null;
   signal: string | null;
+  endedAt: string;
 }
 
 /** Runs the host to its end. It stays in this process's group, so that it and its hooks keep their terminal. */
@@ -80,20 +83,24 @@ export async function superviseHost(
     stop = { state, done: endTree(host.pid!, id) };
   };
   const cancel = (): void => end('cancelled');
+  const deadline = Date.now() + limits.timeoutMs;
   const timer = setTimeout(end, limits.timeoutMs, 'timeout');
   signal?.addEventListener('abort', cancel);
   try {
     const [exitCode, killedBy] = await exited.catch(cannotStart);
     clearTimeout(timer);
     record.note('exited', { exitCode, signal: killedBy });
+    const bytesRead = (): number => record.status.stdout.bytes + record.status.stderr.bytes;
+    const [endedAt, lastByte] = [new Date().toISOString(), bytesRead() + DRAIN_BYTES];
     // Ctrl-C reaches the host too, which may be gone before this process hears of it.
     await sleep(50);
     signal?.removeEventListener('abort', cancel);
     await stop?.done;
     const isDrained = (): Promise<boolean> =>
       Promise.race([relayed.then(() => true), sleep(DRAIN_MS, false, { ref: false })]);
-    while (!(await isDrained()) && delivering > 0 && !stop && !signal?.aborted);
-    return { state: stop?.state ?? (exitCode === 0 ? 'success' : 'failed'), exitCode, signal: killedBy };
+    const isReaderSlow = (): boolean => delivering > 0 && bytesRead() < lastByte && Date.now() < deadline;
+    while (!(await isDrained()) && isReaderSlow() && !stop && !signal?.aborted);
+    return { state: stop?.state ?? (exitCode === 0 ? 'success' : 'failed'), exitCode, signal: killedBy, endedAt };
   } finally {
     clearTimeout(timer);
     signal?.removeEventListener('abort', cancel);

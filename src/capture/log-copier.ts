@@ -35,7 +35,10 @@ export class LogCopier {
   async update(): Promise<boolean> {
     const { host, launcher } = this.command;
     const known = this.copied.size;
-    try {
+    const { copies } = this.record.status;
+    const problems: unknown[] = [];
+    const attempt = (task: () => Promise<void>): Promise<unknown> => task().catch((error) => problems.push(error));
+    await attempt(async () => {
       const changed = [...this.survey().values()].filter(
         (file) =>
           /\.(?:jsonl|log|txt)$/.test(file.path) &&
@@ -44,10 +47,12 @@ export class LogCopier {
       );
       const own = await this.chooseOwn(changed);
       const companions = surveyFiles(own.flatMap(({ path }) => launcher.companions?.(path) ?? []));
-      for (const file of [...companions.values(), ...own]) await this.copy(file);
-    } catch (error) {
-      this.record.warn(`The host's logs could not all be copied into the record: ${describeError(error)}.`);
-    }
+      for (const file of [...companions.values(), ...own]) await attempt(() => this.copy(file));
+    });
+    copies.logs = [...this.copied.keys()].map((path) => resolve(path));
+    copies.areLogsBehind = problems.length > 0;
+    if (problems.length > 0)
+      this.record.warn(`A log could not be copied into the record: ${describeError(problems[0])}.`);
     return this.copied.size > known;
   }
 

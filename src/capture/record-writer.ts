@@ -1,5 +1,6 @@
 import { appendFileSync, chmodSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describeError, InputError } from '../model/errors.js';
 import type { RunRecord, RunStatus } from '../model/run-schemas.js';
 import { walk } from '../sources/files.js';
@@ -8,6 +9,10 @@ import { RECORD } from '../sources/run-layout.js';
 export type StreamName = 'stdout' | 'stderr';
 export const PRIVATE_FILE = { mode: 0o600 };
 export const PRIVATE_FOLDER = { mode: 0o700, recursive: true };
+const LAST_TRIES = 10;
+const RETRY_MS = 200;
+
+const failureOf = (name: string): string => `The record's ${name} could not be written in full`;
 
 /** Writes one run's record. Once it exists, a failure to write is noted and never thrown: the host's work matters more. */
 export class RecordWriter {
@@ -44,12 +49,19 @@ export class RecordWriter {
     return `${JSON.stringify(this.status, undefined, 2)}\n`;
   }
 
-  update(changes: Partial<RunStatus> = {}): void {
+  update(changes: Partial<RunStatus> = {}): boolean {
     const { stdout, stderr } = Object.assign(this.status, changes, { updatedAt: new Date().toISOString() });
     if (stdout.bytes + stderr.bytes > this.notedBytes)
       this.note('output', { stdout: stdout.bytes, stderr: stderr.bytes });
     this.notedBytes = stdout.bytes + stderr.bytes;
-    this.replace(RECORD.status, this.statusText);
+    // Each status is whole, so this one makes good any that could not be written.
+    this.status.warnings = this.status.warnings.filter((warning) => !warning.startsWith(failureOf(RECORD.status)));
+    return this.replace(RECORD.status, this.statusText);
+  }
+
+  /** No later status will follow this one, and on Windows a file cannot be replaced while a reader has it open. */
+  async conclude(final: Partial<RunStatus>): Promise<void> {
+    for (let tries = 1; !this.update(final) && tries < LAST_TRIES; tries++) await sleep(RETRY_MS);
   }
 
   note(event: string, fields: object = {}): void {
@@ -72,8 +84,8 @@ export class RecordWriter {
     this.note('capped', { stream: name, kept: counts.kept });
   }
 
-  replace(name: string, text: string): void {
-    this.attempt(name, (file) => {
+  replace(name: string, text: string): boolean {
+    return this.attempt(name, (file) => {
       writeFileSync(`${file}.tmp`, text, PRIVATE_FILE);
       renameSync(`${file}.tmp`, file);
     });
@@ -99,7 +111,7 @@ export class RecordWriter {
       write(join(this.folder, name));
       return true;
     } catch (error) {
-      this.warn(`The record's ${name} could not be written in full: ${describeError(error)}.`);
+      this.warn(`${failureOf(name)}: ${describeError(error)}.`);
       return false;
     }
   }

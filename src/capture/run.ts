@@ -3,10 +3,12 @@ import { realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { stripVTControlCharacters } from 'node:util';
 import { describeEvent, withCauses } from '../analysis/events.js';
 import { Investigation } from '../analysis/investigation.js';
 import { maskAllSecrets, maskCommonSecrets } from '../analysis/masking.js';
 import { describeError, InputError } from '../model/errors.js';
+import { isWithin } from '../model/path-text.js';
 import type { RunRecord } from '../model/run-schemas.js';
 import type { TimelineEvent } from '../model/schemas.js';
 import { renderTranscript } from '../reports/run-transcript.js';
@@ -56,19 +58,18 @@ export async function run(options: RunOptions): Promise<RunRecord> {
   const heartbeat = setInterval(() => writer.update(), TICK_MS);
   try {
     options.onStart?.(maskCommonSecrets(writer.record, options));
-    writer.update({ hostVersion: await askVersion(command, status.cwd, options.signal) });
+    writer.update({ hostVersion: await askVersion(command, status, options.signal) });
     const settings = new SettingsSnapshot(command, writer);
     settings.take(status.cwd);
     const logs = new LogCopier(command, writer, settings.home, isAnonymous);
     const ending = await whileCopying(logs, settings, writer, () =>
       options.signal?.aborted
-        ? Promise.resolve({ state: 'cancelled', exitCode: null, signal: null })
+        ? Promise.resolve({ state: 'cancelled', exitCode: null, signal: null, endedAt: new Date().toISOString() })
         : superviseHost(command, writer, options),
     );
-    const endedAt = new Date().toISOString();
     await logs.update();
     settings.take(status.cwd);
-    await finish(writer, settings, { ...ending, endedAt });
+    await finish(writer, settings, ending);
     return maskCommonSecrets(writer.record, options);
   } catch (error) {
     // A host that could not start has left nothing to explain, and must not become the last run.
@@ -104,11 +105,13 @@ function openRecord(command: HostCommand, options: RunOptions): { writer: Record
     hostVersion: null,
     hookwhyVersion: ownVersion(),
     command: [...options.command],
+    isWrapped: !command.isDirect,
     added: { args: plan.args ?? [], env: plan.env ?? {} },
     cwd: realpathSync(cwd),
     home: resolve(homedir()),
     variables: { ...plan.implied },
     zone: new Intl.DateTimeFormat().resolvedOptions().timeZone ?? null,
+    platform: process.platform,
     isInteractive,
     startedAt,
     updatedAt: startedAt,
@@ -121,6 +124,8 @@ function openRecord(command: HostCommand, options: RunOptions): { writer: Record
     stdout: { bytes: 0, kept: 0 },
     stderr: { bytes: 0, kept: 0 },
     changedSettings: [],
+    renewedSettings: [],
+    copies: { settings: null, logs: [], areLogsBehind: false },
     warnings: plan.warnings ?? [],
   });
   writer.replace(RECORD.transcript, renderTranscript(maskCommonSecrets(writer.record, {}), [], {}));
@@ -152,11 +157,7 @@ async function whileCopying(
 }
 
 /** The final state is written last, so that whoever sees it finds the record whole. */
-async function finish(
-  writer: RecordWriter,
-  settings: SettingsSnapshot,
-  ending: Ending & { endedAt: string },
-): Promise<void> {
+async function finish(writer: RecordWriter, settings: SettingsSnapshot, ending: Ending): Promise<void> {
   const { status, folder } = writer;
   const events: TimelineEvent[] = [];
   try {
@@ -166,7 +167,7 @@ async function finish(
     });
     status.hostVersion ??= timeline.processes.findLast(({ version }) => version)?.version ?? null;
     for (const project of new Set(timeline.configs.map((config) => config.project))) {
-      if (!project || !isFolder(project) || realpathSync(project) === status.cwd) continue;
+      if (!project || isWithin(project, folder) || !isFolder(project) || realpathSync(project) === status.cwd) continue;
       settings.take(project);
       writer.warn(`The host worked in ${project}, whose settings were copied only when the run ended.`);
     }
@@ -177,12 +178,13 @@ async function finish(
   const final = { ...ending, changedSettings: settings.changed };
   const [stdout, stderr] = [RECORD.stdout, RECORD.stderr].map((name) => {
     const file = readTextFile(join(folder, name));
-    return file && (file.text ?? `(Too large to repeat here; see ${name}.)`);
+    // Colour codes go before the masking, as one may stand in the middle of a secret.
+    return file && stripVTControlCharacters(file.text ?? `(Too large to repeat here; see ${name}.)`);
   });
   const own = events.filter(({ at }) => at >= status.startedAt);
   const parts = await maskAllSecrets([{ ...writer.record, ...final }, own, { stdout, stderr }] as const, {});
   writer.replace(RECORD.transcript, renderTranscript(...parts));
   writer.update();
   writer.note('ended', { state: ending.state });
-  writer.update(final);
+  await writer.conclude(final);
 }

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readFileSync, realpathSync, renameSync, symlinkSy
 import { homedir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { describeError } from '../model/errors.js';
-import { isFolder, pathsLookedAtBy, statOf } from '../sources/files.js';
+import { isFolder, pathsLookedAtBy, readTextFile, statOf } from '../sources/files.js';
 import { Home, mirrored } from '../sources/home.js';
 import { MAX_SETTINGS_BYTES } from '../sources/limits.js';
 import { RECORD } from '../sources/run-layout.js';
@@ -46,35 +46,48 @@ export class SettingsSnapshot {
   take(project: string): void {
     const { host, launcher } = this.command;
     const paths = pathsLookedAtBy(() => host.reader.loadConfigs({ home: this.home, project }));
+    const { status } = this.record;
+    const isFirst = status.copies.settings === null;
+    const files = new Set(status.copies.settings);
     for (const path of [project, ...paths].map((each) => resolve(each))) {
       const [before, now] = [this.stamps.get(path), stampOf(path)];
       if (before === now || (before !== undefined && !launcher.stateFiles?.test(path))) continue;
       this.stamps.set(path, now);
+      const stats = statOf(path);
+      if (!stats) continue;
+      if (stats.isFile()) files.add(path);
+      const isNewer = !isFirst && stats.mtimeMs > Date.parse(status.startedAt);
       try {
-        if (statOf(path)) this.copy(path);
+        if (this.copy(path) && isNewer && !status.renewedSettings.includes(path)) status.renewedSettings.push(path);
       } catch (error) {
         this.record.warn(`${path} could not be copied into the record: ${describeError(error)}.`);
       }
     }
+    status.copies.settings = [...files];
   }
 
   get changed(): string[] {
     return [...this.stamps].filter(([path, stamp]) => stampOf(path) !== stamp).map(([path]) => path);
   }
 
-  private copy(path: string): void {
+  /** Returns whether the record now holds a text that it did not before. */
+  private copy(path: string): boolean {
     const stats = statOf(path)!;
     const target = this.placeOf(path);
     const isProgram = (stats.mode & 0o111) !== 0;
     const isLargeProgram = isProgram && stats.size > MAX_PROGRAM_BYTES && !/\.(?:json|toml|md)$/.test(path);
     const content = !stats.isFile() ? undefined : isLargeProgram ? Buffer.alloc(0) : readSmallFile(path, stats.size);
     // A folder in place of a file that cannot be read is no more readable, where nothing at all would pass for absent.
-    if (!content) return void mkdirSync(target, PRIVATE_FOLDER);
+    if (!content) {
+      mkdirSync(target, PRIVATE_FOLDER);
+      return false;
+    }
+    const kept = this.command.launcher.prune?.(path, content.toString()) ?? content;
+    if (readTextFile(target)?.text === kept.toString()) return false;
     const draft = join(this.record.folder, 'settings.tmp');
-    writeFileSync(draft, this.command.launcher.prune?.(path, content.toString()) ?? content, {
-      mode: isProgram ? 0o700 : 0o600,
-    });
+    writeFileSync(draft, kept, { mode: isProgram ? 0o700 : 0o600 });
     renameSync(draft, target);
+    return true;
   }
 
   /** Makes the folders and links that lead to a path's copy. Hosts store trust under real paths, so links must stay links. */

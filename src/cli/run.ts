@@ -80,6 +80,8 @@ async function record(command: string[], flags: Flags): Promise<void> {
 
   const input = { run: recorded.folder, showSecrets };
   const analysis = await analyze(input);
+  // A status that could not be written is known only here.
+  analysis.warnings = [...new Set([...recorded.warnings, ...analysis.warnings])];
   const checked = predictions && (await check({ predictions }, input));
   process.exitCode =
     recorded.state === 'cancelled'

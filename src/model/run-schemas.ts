@@ -15,12 +15,15 @@ export const runStatusSchema = z.object({
   hookwhyVersion: z.string(),
   /** As the user gave it. */
   command: z.array(z.string()),
+  /** The command is the user's own script, which may pass the host anything. */
+  isWrapped: z.boolean().default(false),
   added: z.object({ args: z.array(z.string()), env: z.record(z.string(), z.string()) }),
   cwd: z.string(),
   home: z.string(),
   /** The environment variables that bear on where the settings are and how they are read. */
   variables: z.record(z.string(), z.string()),
   zone: z.string().nullable(),
+  platform: z.string().default('linux'),
   /** The host had the terminal to itself, so its streams were not kept. */
   isInteractive: z.boolean(),
   startedAt: time,
@@ -35,6 +38,12 @@ export const runStatusSchema = z.object({
   stderr: stream,
   /** Settings and scripts that were no longer as copied when the run ended. */
   changedSettings: z.array(z.string()),
+  /** Those that the host rewrote or made during the run, and of which the copy is the later state. */
+  renewedSettings: z.array(z.string()).default([]),
+  /** The originals of what `files/` should hold. `settings` is null until they have been looked for. */
+  copies: z
+    .object({ settings: z.array(z.string()).nullable(), logs: z.array(z.string()), areLogsBehind: z.boolean() })
+    .default({ settings: [], logs: [], areLogsBehind: false }),
   warnings: z.array(z.string()),
 });
 

@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import type { RunRecord } from '../model/run-schemas.js';
 import type { TimelineEvent } from '../model/schemas.js';
 import { capitalise } from '../model/wording.js';
@@ -19,7 +18,7 @@ export function renderTranscript(
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
     .map((event) => [event.at.slice(11, 23), String(event.turn ?? ''), event.kind, text(describeEvent(event))]);
   const outputs = Object.entries(streams).flatMap(([name, content]) =>
-    content?.trim() ? [`## ${name}`, codeBlock(stripVTControlCharacters(content))] : [],
+    content?.trim() ? [`## ${name}`, codeBlock(content)] : [],
   );
   const ending =
     run.state === 'running'

@@ -61,7 +61,9 @@ const recordFolders = (folder: string): string[] =>
 export function findRun(typed: string, folder: string): RunRecord {
   const all = recordFolders(folder);
   const isMeant = (id: string): boolean => id.startsWith(typed) || id.split('-').at(-1) === typed;
-  const found = typed === 'last' ? all.slice(0, 1) : all.filter((each) => isMeant(basename(each)));
+  // A record that the user has renamed, or any other folder, has no place in the order.
+  const dated = all.filter((each) => /^\d{8}T\d{9}-/.test(basename(each)));
+  const found = typed === 'last' ? dated.slice(0, 1) : all.filter((each) => isMeant(basename(each)));
   if (found.length === 1) return readRun(found[0]!);
   if (isRunRecord(typed)) return readRun(typed);
   if (found.length > 1) throw new InputError(`--run: "${typed}" is the start of ${found.length} ids. Give more of it.`);

@@ -156,6 +156,11 @@ describe('running', () => {
     expect((await call('why', { what: 'guard.sh', run: id })).verdict).toBe('fired');
   });
 
+  it('is refused by a server that reads another home, where it could not find the run again', async () => {
+    const { call } = await connect({ ...stageServer({}).options, args: ['--home', homeOf('codebuddy/idle-chain')] });
+    await expect(call('start_run')).rejects.toThrow('another home');
+  });
+
   it('reports a host that cannot start', async () => {
     const { options } = stageServer({}, { HOOKWHY_MCP_RUN_COMMAND: './absent/claude' });
     await expect((await connect(options)).call('start_run')).rejects.toThrow('cannot start');

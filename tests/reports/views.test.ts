@@ -111,6 +111,7 @@ describe('masking', () => {
     ['export API_TOKEN=abcd1234efgh; run', 'export API_TOKEN=[masked]; run'],
     ['{"password": "open sesame"}', '{"password": "[masked]"}'],
     ['curl -u ann:hunter22 --api-key abcd1234', 'curl -u ann:[masked] --api-key [masked]'],
+    ['send it with SG.ngeVfQFYQlKU0ufo8x5d1A.TwL2iG…', 'send it with [masked]…'],
     ['psql postgres://app:half-a-pass', 'psql postgres://app:[masked]'],
     [
       'curl https://open.feishu.cn/open-apis/bot/v2/hook/0a1b2c3d-4e5f',

@@ -50,6 +50,7 @@ describe('records of format version 1, made with the real hosts', () => {
     await pipeline(zip.outputStream, createWriteStream(archive));
     const { verdict, evidence } = await why('crash.sh', { paths: [archive] });
     expect([verdict, evidence[0].file.startsWith(archive)]).toEqual(['failed', true]);
+    expect((await runs({ run: archive })).runs).toMatchObject([{ host: 'claude-code' }]);
   });
 
   it("read local stamps in the zone of the run, not the reader's", () => {

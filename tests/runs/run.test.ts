@@ -1,10 +1,10 @@
-import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { run } from '../../src/index.js';
 import { runsSchema } from '../../src/model/schemas.js';
 import { filesIn, hookwhy, put, scratch } from '../support/cases.js';
-import { eventually, isAlive, stageRun } from '../support/runs.js';
+import { eventually, isAlive, stageRun, startHookwhy } from '../support/runs.js';
 
 const onPosix = process.platform !== 'win32';
 const read = ({ folder }, name) => readFileSync(join(folder, name), 'utf8');
@@ -71,14 +71,18 @@ describe('a run', () => {
   it('masks secrets in its list and its transcript, where output stays text', () => {
     const stage = stageRun();
     stage.run(
-      { print: { stdout: ['```\n# Heading\n\x1b[31m<script>API_TOKEN=abcd1234efgh'] } },
+      {
+        print: {
+          stdout: ['```\n# Heading\n\x1b[31m<script>API_TOKEN=abcd1234efgh\n\x1b[1mghp_\x1b[0mQ7x2Lm9Pz4Rt8Vw1'],
+        },
+      },
       [],
-      ['-p', 'use password=hunter2hunter2'],
+      ['-p', '--api-key', 'Zq8vT3mW9xLp2Kd7', 'use password=hunter2hunter2'],
     );
-    expect(stage.last().command.at(-1)).toBe('use password=[masked]');
+    expect(stage.last().command.slice(-2)).toEqual(['[masked]', 'use password=[masked]']);
     const transcript = read(stage.last(), 'transcript.md');
     expect(transcript).toContain('    ```\n    # Heading\n    <script>API_TOKEN=[masked]\n');
-    expect(transcript).not.toContain('hunter2');
+    expect(transcript).not.toMatch(/hunter2|Zq8v|Q7x2/);
   });
 
   it('prints one document with --json, and tests predictions with --check', () => {
@@ -146,6 +150,7 @@ describe('a run', () => {
     ['a known version with the settings as copied', {}, [], { verdict: 'not-fired', cause: 'unexplained' }],
     ['another version', { version: '9.0.0' }, [], { verdict: 'unknown' }],
     ['a flag that changes the settings', {}, ['--setting-sources', 'user'], { verdict: 'unknown' }],
+    ['a trust file that changed', { write: { '../.claude.json': '{}' } }, [], { verdict: 'unknown' }],
     ['an edit during the run', { write: { '.claude/settings.local.json': '{}' } }, [], { verdict: 'unknown' }],
   ])('judges a silence with every gate open, given %s', (_, orders, args, expected) => {
     const stage = stageRun();
@@ -153,6 +158,28 @@ describe('a run', () => {
     const answer = stage.ask('why', 'guard.sh', '--run', 'last');
     expect(answer).toMatchObject(expected);
     expect(answer.remedy).not.toContain('hookwhy run');
+  });
+
+  it.runIf(onPosix)('does not vouch for what a wrapper passes to the host', () => {
+    const stage = stageRun();
+    const wrapper = put(join(scratch(), 'mine'), `#!/bin/sh\nexec '${stage.command.join("' '")}' "$@"\n`);
+    chmodSync(wrapper, 0o755);
+    hookwhy(['run', '--host', 'claude', '--', wrapper, '-p'], stage.optionsFor({ drop: 'guard.sh' }));
+    for (const hook of ['guard.sh', 'extra.sh'])
+      expect(stage.ask('why', 'PreToolUse', '--hook', hook, '--run', 'last').verdict).toBe('unknown');
+  });
+
+  it('has no warning about folders when the host logged nothing', () => {
+    const stage = stageRun();
+    stage.run({ replay: null });
+    expect(stage.last().warnings).toEqual([]);
+  });
+
+  it("keeps a key out of the record even if the host's state file does not parse", () => {
+    const stage = stageRun(undefined, { '.claude.json': '{"primaryApiKey": "Zq8vT3mW9xLp2Kd7",}' });
+    stage.run();
+    const copies = filesIn(stage.last().folder, /\.claude\.json$/);
+    expect(copies.map((file) => readFileSync(file, 'utf8').includes('Zq8v'))).toEqual([false]);
   });
 
   it('does not call a hook unconfigured when a flag may have declared it', () => {
@@ -213,7 +240,33 @@ describe('the final state', () => {
       verdict: 'fired',
       warnings: [expect.stringContaining('recorder died')],
     });
+    expect(stage.ask('check', '--never', 'hook.ended hook=guard.sh cause=timeout', '--run', 'last')).toMatchObject({
+      predictions: [{ result: 'inconclusive' }],
+    });
     await eventually(() => expect(pids.filter(isAlive)).toEqual([]));
+  });
+
+  it.runIf(onPosix)('is reached although a child of the host goes on printing, or its --version hangs', async () => {
+    const stage = stageRun();
+    const script = '#!/bin/sh\nif [ "$1" = --version ]; then sleep 600 & echo $! >version.pid; wait; fi\nyes &\n';
+    const host = put(join(scratch(), 'claude'), script);
+    chmodSync(host, 0o755);
+    const { child, exited } = startHookwhy(['run', '--timeout', '1s', '--', host], stage.optionsFor({}));
+    child.stdout.pause();
+    await eventually(() => expect(stage.last().state).toBe('success'));
+    expect(isAlive(Number(readFileSync(join(stage.project, 'version.pid'), 'utf8')))).toBe(false);
+    child.stdout.resume();
+    await exited;
+  });
+
+  it.runIf(onPosix)('is said not to have been stored, if it was not', () => {
+    const stage = stageRun();
+    const script =
+      '#!/bin/sh\n[ "$1" = --version ] || until mkdir ~/.local/state/hookwhy/runs/$HOOKWHY_RUN_ID/status.json.tmp; do :; done\n';
+    const host = put(join(scratch(), 'claude'), script);
+    chmodSync(host, 0o755);
+    const { warnings } = JSON.parse(hookwhy(['run', '--json', '--', host], stage.optionsFor({})).stdout);
+    expect(warnings[0]).toContain('status.json could not be written');
   });
 
   it('is reached when the reader of the output leaves early', async () => {
@@ -228,6 +281,7 @@ describe('the final state', () => {
 describe('bad usage', () => {
   it.each([
     [['--', 'ls'], '"ls" is not a host'],
+    [['--', 'env', 'CLAUDE_CONFIG_DIR=x', 'claude'], 'set variables in front of hookwhy'],
     [['--', join(scratch(), 'claude')], 'cannot start'],
     [['--', 'claude', '--debug', 'api'], 'leave out --debug'],
     [['--', 'claude', '--debug-file=x'], 'leave out --debug-file'],

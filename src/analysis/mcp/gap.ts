@@ -12,8 +12,9 @@ import { Source } from '../../sources/source.js';
 import { spool } from '../../sources/stdin.js';
 import { addExcerpts } from '../excerpts.js';
 import { toIso } from '../investigation.js';
-import { openRun } from '../locations.js';
+import { locateEvidence } from '../locations.js';
 import { maskCommonSecrets } from '../masking.js';
+import { restoreNames } from '../original-names.js';
 import { chainOfLoss, remedyOfLoss, summariseLoss } from './losses.js';
 import { countTokens } from './tokens.js';
 
@@ -49,8 +50,9 @@ async function open(path: string, isFrameLog: boolean): Promise<Source> {
 /** @internal */
 export async function readTrial(
   options: GapOptions,
-): Promise<{ wire: Wire; report?: ClientReport; sources: Source[] }> {
-  const run = options.run === undefined ? undefined : await openRun(options.run, options.home);
+): Promise<{ wire: Wire; report?: ClientReport; sources: Source[]; unpacked: Map<string, string> }> {
+  const { run, unpacked = new Map<string, string>() } =
+    options.run === undefined ? {} : await locateEvidence({ run: options.run, home: options.home });
   if (run?.record.isInteractive)
     throw new InputError(`--run: ${run.record.id} was interactive, so its output was not kept.`);
   const { report: outputPath = run?.pathOf('stdout'), stderr: stderrPath = run?.pathOf('stderr') } = options;
@@ -61,15 +63,15 @@ export async function readTrial(
   const [frames, output, stderr] = sources;
   const report = await readClientReport(output!);
   if (report && stderr) await addComplaints(report, stderr);
-  return { wire: await readFrames(frames!, { countTokens }), report, sources };
+  return { wire: await readFrames(frames!, { countTokens }), report, sources, unpacked };
 }
 
 /** Compares what an MCP client says it called with what crossed the pipe. */
 export async function gap(options: GapOptions): Promise<GapResult> {
-  const { wire, report, sources } = await readTrial(options);
+  const { wire, report, sources, unpacked } = await readTrial(options);
   const result = describeGap(wire, report);
   await addExcerpts([...result.evidence, ...result.losses.flatMap(({ evidence }) => evidence)], sources);
-  return maskCommonSecrets(result, options);
+  return maskCommonSecrets(restoreNames(result, { unpacked }), options);
 }
 
 function tokensOf(calls: WireCall[]): GapResult['tokens'] {

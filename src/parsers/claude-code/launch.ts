@@ -12,8 +12,9 @@ export const claudeCodeLauncher: Launcher = {
   settingsFlags: /^--(?:settings|setting-sources|plugin-dir|plugin-url|agents|restricted)$/,
   stateFiles: /\.claude\.json$/,
   prune(path, text) {
-    const state = path.endsWith('.claude.json') ? asObject(parseJson(text)) : undefined;
-    if (!state) return undefined;
+    if (!path.endsWith('.claude.json')) return undefined;
+    const state = asObject(parseJson(text));
+    if (!state) return 'The original is not a JSON object.\n';
     const projects = Object.entries(asObject(state.projects) ?? {}).map(([folder, project]) => [
       folder,
       { hasTrustDialogAccepted: asObject(project)?.hasTrustDialogAccepted },

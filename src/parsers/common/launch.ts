@@ -44,9 +44,10 @@ export function optionsIn(args: string[]): string[] {
   return args.includes('--') ? args.slice(0, args.indexOf('--')) : args;
 }
 
+/** A value may be attached, as in `--name=value` and `-nvalue`. */
 export function findOption(args: string[], names: RegExp): string | undefined {
   return optionsIn(args)
-    .map((word) => word.split('=')[0]!)
+    .map((word) => (/^-[a-z]/i.test(word) ? word.slice(0, 2) : word.split('=')[0]!))
     .find((name) => names.test(name));
 }
 

@@ -6,11 +6,11 @@ import { allowedRun } from './run-switch.js';
 export class OwnRuns {
   private current?: { id?: string; controller: AbortController; ending: Promise<RunRecord> };
 
-  constructor(private readonly env: NodeJS.ProcessEnv) {}
+  constructor(private readonly home: string | undefined) {}
 
   /** The prompt goes to the host's standard input, so that it can never be taken for a flag. */
   start(prompt: string | undefined): Promise<RunRecord> {
-    const allowed = allowedRun(this.env);
+    const allowed = allowedRun(process.env, this.home);
     if (this.current) throw new InputError(`Run ${this.current.id} is still going. Wait for it, or cancel it.`);
     return new Promise((resolve, reject) => {
       const controller = new AbortController();

@@ -1,4 +1,5 @@
 import { parse } from 'shell-quote';
+import { openHome } from '../../analysis/locations.js';
 import { parseDuration } from '../../analysis/times.js';
 import { identify } from '../../capture/host-command.js';
 import { RUN_VARIABLE } from '../../capture/process-tree.js';
@@ -6,13 +7,18 @@ import { InputError, type RunOptions } from '../../index.js';
 import { parseJson } from '../../sources/json-lines.js';
 
 /** The one run that the user's environment allows. Throws the reason if it allows none. */
-export function allowedRun(env: NodeJS.ProcessEnv): Pick<RunOptions, 'command' | 'host' | 'cwd' | 'timeoutMs'> {
+export function allowedRun(
+  env: NodeJS.ProcessEnv,
+  home: string | undefined,
+): Pick<RunOptions, 'command' | 'host' | 'cwd' | 'timeoutMs'> {
   const { HOOKWHY_MCP_ALLOW_RUN: isAllowed, HOOKWHY_MCP_RUN_COMMAND: written, HOOKWHY_MCP_RUN_TIMEOUT: timeout } = env;
   if (isAllowed !== '1' && isAllowed !== 'true')
     throw new InputError(
       "Starting and cancelling runs is off. Only the user can enable it, with HOOKWHY_MCP_ALLOW_RUN=1 and HOOKWHY_MCP_RUN_COMMAND in this server's environment. Or the user can type: hookwhy run -- HOST ARGS",
     );
   if (env[RUN_VARIABLE]) throw new InputError('This server is itself part of a run, and a run may not start another.');
+  if (home !== undefined && !openHome(home).isOwn)
+    throw new InputError("This server reads another home, given with --home, and a run is recorded in the user's own.");
   if (!written?.trim())
     throw new InputError('HOOKWHY_MCP_RUN_COMMAND is not set, so there is no host command to start.');
   const timeoutMs = timeout ? parseDuration(timeout) : undefined;

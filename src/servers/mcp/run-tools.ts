@@ -73,7 +73,7 @@ export function runTools(defaults: { home?: string }, own: OwnRuns): Tool[] {
       output: full,
       annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
       async answer({ run }) {
-        allowedRun(process.env);
+        allowedRun(process.env, defaults.home);
         const record = await find(run);
         if (own.isCurrent(record.id)) await own.cancel();
         else if (record.state === 'running') throw new InputError(`Run ${record.id} was not started by this server.`);

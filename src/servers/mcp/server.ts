@@ -52,15 +52,15 @@ function infoTool(defaults: { home?: string }): Tool {
           events: rules.events.map(({ name }) => name),
         })),
         eventKinds: Object.fromEntries(Object.entries(EVENT_FIELDS).map(([kind, fields]) => [kind, fields.join(' ')])),
-        startRun: describeSwitch(),
+        startRun: describeSwitch(defaults.home),
       });
     },
   });
 }
 
-function describeSwitch(): { isEnabled: boolean; command?: string[]; reason?: string } {
+function describeSwitch(home: string | undefined): { isEnabled: boolean; command?: string[]; reason?: string } {
   try {
-    return { isEnabled: true, command: allowedRun(process.env).command };
+    return { isEnabled: true, command: allowedRun(process.env, home).command };
   } catch (error) {
     return { isEnabled: false, reason: describeError(error) };
   }
@@ -69,7 +69,7 @@ function describeSwitch(): { isEnabled: boolean; command?: string[]; reason?: st
 /** Serves on the standard streams until the client closes them or `signal` aborts, and then ends any run of its own. */
 export async function serveMcp(defaults: { home?: string }, signal: AbortSignal): Promise<void> {
   checkOverrides(defaults);
-  const own = new OwnRuns(process.env);
+  const own = new OwnRuns(defaults.home);
   const tools = [infoTool(defaults), ...readingTools(defaults), ...runTools(defaults, own)];
   const connection = serveStdio(() => {
     const server = new McpServer({ name: 'hookwhy', version: ownVersion() }, { instructions: INSTRUCTIONS });

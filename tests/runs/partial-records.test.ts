@@ -1,0 +1,69 @@
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { findOption } from '../../src/parsers/common/launch.js';
+import { mirrored } from '../../src/sources/home.js';
+import { filesIn, hookwhy, put } from '../support/cases.js';
+import { eventually, stageRun } from '../support/runs.js';
+
+const NEVER = ['check', '--never', 'hook.ended hook=guard.sh cause=timeout', '--run', 'last'];
+
+function recordWithout(pattern, orders = {}) {
+  const stage = stageRun();
+  stage.run(orders);
+  const files = filesIn(join(stage.last().folder, 'files'), pattern);
+  expect(files).not.toEqual([]);
+  return { stage, remove: () => files.forEach((file) => rmSync(file)) };
+}
+
+it('takes a log that is gone from a record for a hole', () => {
+  const { stage, remove } = recordWithout(/projects\/.*\.jsonl$/);
+  expect(stage.ask(...NEVER).predictions[0].result).toBe('held');
+  remove();
+  expect(stage.ask(...NEVER)).toMatchObject({
+    predictions: [{ result: 'inconclusive' }],
+    warnings: [expect.stringContaining('has lost its copy of')],
+  });
+});
+
+it('takes a log that could not be copied for a hole', async () => {
+  const stage = stageRun();
+  const { child, exited } = stage.start({ hang: true });
+  await eventually(() => expect(stage.last().copies.logs).toHaveLength(2));
+  const { folder, copies } = stage.last();
+  const copy = mirrored(join(folder, 'files'), copies.logs[0]);
+  rmSync(copy);
+  mkdirSync(copy);
+  put(copies.logs[0], `${readFileSync(copies.logs[0], 'utf8')}\n`);
+  await eventually(() => expect(stage.last().copies.areLogsBehind).toBe(true));
+  expect(stage.ask(...NEVER).warnings.join()).toContain('a log could not be copied into it');
+  child.kill();
+  await exited;
+});
+
+it.each([/settings\.json$/, /guard\.sh$/])('blames no fault on a copy that is gone: %s', (pattern) => {
+  const { stage, remove } = recordWithout(pattern, { drop: 'guard.sh' });
+  remove();
+  expect(stage.ask('why', 'PreToolUse', '--hook', 'guard.sh', '--run', 'last').verdict).toBe('unknown');
+  expect(hookwhy(['doctor', '--run', 'last'], stage.optionsFor({}))).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('lacks its copy of'),
+  });
+});
+
+it('finds the last record among other folders, and hides its home on request', () => {
+  const stage = stageRun();
+  stage.run({ drop: 'guard.sh' });
+  const { id, folder } = stage.last();
+  mkdirSync(join(folder, '..', 'old'));
+  expect(stage.ask('runs', '--run', 'last').runs[0].id).toBe(id);
+  expect(JSON.stringify(stage.ask('report', '--run', 'last', '--redact'))).not.toContain(
+    JSON.stringify(stage.home).slice(1, -1),
+  );
+  expect(hookwhy(['doctor', '--run', 'last', '--host', 'codex'], stage.optionsFor({})).stderr).toContain('is a run of');
+});
+
+it('knows an option with its value attached', () => {
+  expect(findOption(['exec', '-cfeatures.hooks=false'], /^-c$/)).toBe('-c');
+  expect(findOption(['exec', '--config=features.hooks=false'], /^--config$/)).toBe('--config');
+});
