@@ -47,6 +47,8 @@ export function selectHosts(name: string | undefined, among = HOSTS): readonly H
   const namesOf = ({ reader, aliases }: Host): string[] => [reader.id, ...aliases];
   const hosts = among.filter((host) => namesOf(host).includes(name.toLowerCase()));
   if (hosts.length > 0) return hosts;
+  if (WRITERS.some((host) => namesOf(host).includes(name.toLowerCase())))
+    throw new InputError(`only the logs of "${name}" are read, and nothing of its hooks or settings.`);
   throw new InputError(
     `"${name}" is not a known host.${didYouMean(name, HOSTS.flatMap(namesOf))} The hosts are ${HOSTS.map(({ reader }) => reader.id).join(', ')}.`,
   );

@@ -38,7 +38,12 @@ export class Investigation {
     readonly discovery: Discovery,
   ) {
     this.sources = discovery.batches.flatMap(({ sources }) => sources);
-    this.runJudges = new Map(this.hosts.map(({ rules }) => [rules.id, new GateEngine(rules, new RunHistory([]))]));
+    this.runJudges = new Map(
+      this.hosts.map(({ rules }) => [
+        rules.id,
+        new GateEngine(discovery.run?.adapt(rules) ?? rules, new RunHistory([])),
+      ]),
+    );
     this.namedZone = options.tz === undefined ? discovery.run?.zone : Zone.named(options.tz);
     this.zone = this.namedZone ?? Zone.local();
   }

@@ -41,12 +41,15 @@ export function explainAbsence(investigation: Investigation, hook: Hook, config:
       `no prompt that the files show contains "${question.prompt}"`,
       'Prompts come from transcripts, so name the home folder with --home.',
     );
+  const { run } = investigation.discovery;
+  if (run && !span)
+    return gap('the host logged nothing in this run', `See what it printed, in ${run.pathOf('transcript')}`);
   if (!span || scope.from > span.to || scope.to <= span.from)
     return gap('the logs hold nothing from that time', 'Check the date and the zone, or add the logs of that day.');
   if (holes[0])
     return gap(
       `${holes[0].file} could not be read in full, and it may show the occasion`,
-      investigation.discovery.run?.logGap ? 'Capture the run again.' : 'Make the file readable, and ask again.',
+      run?.logGap ? 'Capture the run again.' : 'Make the file readable, and ask again.',
     );
 
   const { host } = investigation.engineFor(config.host);

@@ -1,20 +1,20 @@
 import { basename, join, relative } from 'node:path';
 import { type Host, HOSTS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
+import { factAt } from '../model/evidence.js';
+import { isWithin } from '../model/path-text.js';
 import type { RunRecord } from '../model/run-schemas.js';
 import { count, joinWithAnd } from '../model/wording.js';
 import { findOption } from '../parsers/common/launch.js';
 import type { SettingsSearch } from '../parsers/common/reader.js';
-import type { HostRules, Rule } from '../rules/rule.js';
+import { rulesForRecord } from '../rules/for-record.js';
+import type { HostRules } from '../rules/rule.js';
 import { statOf } from '../sources/files.js';
 import type { Home, RecordedHome } from '../sources/home.js';
 import { homeOfRun, RECORD, runsFolder } from '../sources/run-layout.js';
 import { findRun } from '../sources/run-records.js';
 import { Zone } from '../sources/zone.js';
 import type { Timeline } from '../timeline/timeline.js';
-
-const NO_MORE_TO_CAPTURE =
-  'This run was captured with all that its flags let the host record. Have the hook append a line to a file of its own, and look there.';
 
 /** After /clear, the old session's last lines can follow the new one's first. */
 const HANDOVER_MS = 500;
@@ -24,12 +24,6 @@ const STATE_WARNINGS: Partial<Record<RunRecord['state'], string>> = {
   timeout: 'This run was ended at its time limit, together with any hook that was at work.',
   cancelled: 'This run was cancelled, together with any hook that was at work.',
 };
-
-/** A script or a record of trust that is missing from the copy was not missing for the host. */
-function mayBlameLostFile(rule: Rule): boolean {
-  const judgesSettings = 'settings' in rule || ('fact' in rule && rule.fact !== 'undeclared');
-  return judgesSettings && rule.cause !== null && rule.gate !== 'matcher';
-}
 
 /** A record of `run` as evidence: its files, and what its status adds to them. */
 export class RecordedRun {
@@ -86,24 +80,27 @@ export class RecordedRun {
     return join(this.record.folder, RECORD[part]);
   }
 
-  /** The host's rules as they apply to a record. Advice to capture a run is of no use to someone who has a whole one. */
-  adapt(host: HostRules): HostRules {
-    const rules = host.rules
-      .filter((rule) => !this.lackedSettings || !mayBlameLostFile(rule))
-      .map((rule) => ({ ...rule, message: rule.message.replace("today's settings", 'the recorded settings') }));
-    return { ...host, rules, captureAdvice: this.isWhole ? NO_MORE_TO_CAPTURE : host.captureAdvice };
+  adapt(rules: HostRules): HostRules {
+    return rulesForRecord(rules, {
+      isOver: this.record.state !== 'running',
+      isBestCapture: this.isWhole && this.record.warnings.length === 0,
+      lacksSettings: this.lackedSettings !== undefined,
+      hasUnseenFlags: this.flag !== undefined,
+    });
   }
 
   /** Adds what the status knows to the timeline, and returns the warnings that go with it. */
   complete(timeline: Timeline, search: SettingsSearch): string[] {
     const { record, host, flag } = this;
-    const { state, signal, exitCode, changedSettings } = record;
+    const { state, signal, changedSettings } = record;
     const isOwn = ({ host: id }: { host: string }): boolean => id === record.host;
-    // A host that wrote no log may have stopped at its settings.
-    if (!timeline.configs.some(isOwn))
-      timeline.configs.push(
-        ...host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project }),
-      );
+    // A host that logged no project may have stopped at its settings.
+    if (!timeline.configs.some((config) => isOwn(config) && config.project)) {
+      const used = new Set([...timeline.sessions, ...timeline.processes].map(({ config }) => config));
+      const kept = timeline.configs.filter((config) => !isOwn(config) || used.has(config));
+      const loaded = host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project });
+      timeline.configs.splice(0, Infinity, ...kept, ...loaded);
+    }
     const hasRunItsCourse = (state === 'success' || state === 'failed') && signal === null;
     // Another version or system may log its runs in words that are not known, and they would pass for silence.
     const isVerified = host.rules.verifiedOn.includes(record.hostVersion ?? '') && record.platform === 'linux';
@@ -117,16 +114,38 @@ export class RecordedRun {
     }
     for (const process of timeline.processes)
       if (isOwn(process) && process.last.at >= this.from) process.version ??= record.hostVersion ?? undefined;
+    this.noteEndedRuns(timeline);
+    return this.warningsFor(timeline);
+  }
 
+  /** A host logs a hook that was ended with it as if the hook had failed by itself. */
+  private noteEndedRuns({ occasions }: Timeline): void {
+    const { stoppedAt, state } = this.record;
+    if (stoppedAt === null) return;
+    const at = Date.parse(stoppedAt);
+    const ending = state === 'timeout' ? 'reached its time limit' : 'was cancelled';
+    for (const run of occasions.flatMap(({ runs }) => runs)) {
+      const { start, end, exitCode, outcome, isInferred } = run;
+      if (end && start.at < at && end.at >= at && !isInferred && (exitCode || outcome === 'signalled'))
+        (run.facts ??= []).push(factAt({ file: this.pathOf('status') }, 'ended-with-run', { ending }));
+    }
+  }
+
+  private warningsFor(timeline: Timeline): string[] {
+    const { record, flag } = this;
+    const { state, signal, exitCode, changedSettings } = record;
     const sessions = timeline.sessions.filter(
-      (session) => isOwn(session) && !session.parent && session.last.at >= this.from,
+      ({ host, parent, last }) => host === record.host && !parent && last.at >= this.from,
     );
-    const haveOverlapped = sessions.some((one) =>
-      sessions.some(({ first }) => first.at > one.first.at && first.at < one.last.at - HANDOVER_MS),
+    // What the host wrote into the record is the run's own, such as the thread in which Codex makes a title.
+    const found = sessions.filter(({ first }) => !isWithin(first.file, this.pathOf('captures')));
+    const haveOverlapped = found.some((one) =>
+      found.some(({ first }) => first.at > one.first.at && first.at < one.last.at - HANDOVER_MS),
     );
     const changed = changedSettings.map((path) => (path.startsWith(record.cwd) ? relative(record.cwd, path) : path));
     return [
       STATE_WARNINGS[state],
+      flag && `The record does not show what ${flag} did to the settings.`,
       this.lackedSettings && `The record lacks ${this.lackedSettings}, so no fault is laid on the settings.`,
       state === 'failed' && `The host ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`}.`,
       sessions.length === 0 && state !== 'running' && 'The host logged no session in this run.',

@@ -7,6 +7,7 @@ import { ownFile } from '../sources/own-files.js';
 import { type HostCommand, withOptions } from './host-command.js';
 import { endTree, RUN_VARIABLE } from './process-tree.js';
 import type { RecordWriter, StreamName } from './record-writer.js';
+import { saveTerminal } from './terminal.js';
 
 /** A hook that outlives the host keeps its pipes open, so their end is waited for only this long. */
 const DRAIN_MS = 1000;
@@ -40,6 +41,7 @@ export async function superviseHost(
   const env: NodeJS.ProcessEnv = { ...process.env, ...added.env, [RUN_VARIABLE]: id };
   delete env[command.launcher.withheldVariable ?? ''];
   const stdin = input !== undefined ? 'pipe' : sharesInput ? 'inherit' : 'ignore';
+  const restoreTerminal = isInteractive ? saveTerminal() : undefined;
   const host = spawn(program!, args, {
     cwd,
     env,
@@ -79,6 +81,7 @@ export async function superviseHost(
   let stop: { state: Ending['state']; done: Promise<void> } | undefined;
   const end = (state: Ending['state']): void => {
     if (stop) return;
+    record.status.stoppedAt = new Date().toISOString();
     record.note('stopping', { reason: state });
     stop = { state, done: endTree(host.pid!, id) };
   };
@@ -96,6 +99,7 @@ export async function superviseHost(
     await sleep(50);
     signal?.removeEventListener('abort', cancel);
     await stop?.done;
+    if (stop ?? killedBy) restoreTerminal?.();
     const isDrained = (): Promise<boolean> =>
       Promise.race([relayed.then(() => true), sleep(DRAIN_MS, false, { ref: false })]);
     const isReaderSlow = (): boolean => delivering > 0 && bytesRead() < lastByte && Date.now() < deadline;

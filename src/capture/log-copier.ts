@@ -1,4 +1,4 @@
-import { createWriteStream, mkdirSync, renameSync } from 'node:fs';
+import { createWriteStream, mkdirSync, readFileSync, renameSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { logPlaces } from '../analysis/finder.js';
@@ -117,11 +117,15 @@ export class LogCopier {
   private async copy(file: FoundFile): Promise<void> {
     const { path } = file;
     if (isUnchanged(this.copied.get(path), file)) return;
-    const { folder } = this.record;
+    const { folder, status } = this.record;
+    const { sharedLog, sharedList } = this.command.launcher;
     const [draft, target] = [join(folder, 'log.tmp'), mirrored(join(folder, RECORD.files), resolve(path))];
-    const before = this.command.launcher.sharedLog?.test(path) ? this.before.get(path) : undefined;
+    const before = sharedLog?.test(path) ? this.before.get(path) : undefined;
     const from = before && before.inode === file.inode && before.size <= file.size ? before.size : 0;
-    await pipeline(headingAndRest(path, from), createWriteStream(draft, PRIVATE_FILE));
+    const content = sharedList?.name.test(path)
+      ? [sharedList.shareSince(readFileSync(path, 'utf8'), status.startedAt)]
+      : headingAndRest(path, from);
+    await pipeline(content, createWriteStream(draft, PRIVATE_FILE));
     mkdirSync(dirname(target), PRIVATE_FOLDER);
     renameSync(draft, target);
     if (!this.copied.has(path)) this.record.note('log', { path });

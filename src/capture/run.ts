@@ -115,6 +115,7 @@ function openRecord(command: HostCommand, options: RunOptions): { writer: Record
     isInteractive,
     startedAt,
     updatedAt: startedAt,
+    stoppedAt: null,
     endedAt: null,
     exitCode: null,
     signal: null,

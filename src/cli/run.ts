@@ -44,6 +44,7 @@ export function addRun(program: Command): void {
     .option('--quiet', "do not show the host's output")
     .option('--show-secrets', 'do not mask keys, tokens and passwords')
     .option('--json', "print one JSON document; the host's output goes to standard error")
+    .showHelpAfterError("The host's command and its flags go after --, as in: hookwhy run -- claude -p Hi")
     .action(record);
   withExamples(
     command,

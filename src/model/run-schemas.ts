@@ -28,6 +28,8 @@ export const runStatusSchema = z.object({
   isInteractive: z.boolean(),
   startedAt: time,
   updatedAt: time,
+  /** When the host was told to end, at the time limit or on a cancel. */
+  stoppedAt: time.nullable().default(null),
   endedAt: time.nullable(),
   exitCode: z.number().nullable(),
   signal: z.string().nullable(),

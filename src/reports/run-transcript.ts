@@ -2,7 +2,7 @@ import type { RunRecord } from '../model/run-schemas.js';
 import type { TimelineEvent } from '../model/schemas.js';
 import { capitalise } from '../model/wording.js';
 import { codeBlock, table, text } from './markdown-text.js';
-import { describeEvent } from './phrases.js';
+import { describeEvent, sessionAndTurn } from './phrases.js';
 import { describeCommand, describeRunEnd } from './run-phrases.js';
 
 const TOLD = /^(?:session|turn|tool|hook|task|compaction)\./;
@@ -16,7 +16,7 @@ export function renderTranscript(
   const rows = events
     .filter(({ kind }) => TOLD.test(kind))
     .sort((a, b) => Date.parse(a.at) - Date.parse(b.at))
-    .map((event) => [event.at.slice(11, 23), String(event.turn ?? ''), event.kind, text(describeEvent(event))]);
+    .map((event) => [event.at.slice(11, 23), text(sessionAndTurn(event)), event.kind, text(describeEvent(event))]);
   const outputs = Object.entries(streams).flatMap(([name, content]) =>
     content?.trim() ? [`## ${name}`, codeBlock(content)] : [],
   );
@@ -29,7 +29,7 @@ export function renderTranscript(
     codeBlock(describeCommand(run.command)),
     text(`${[run.host, run.hostVersion].filter(Boolean).join(' ')} in ${run.cwd}, from ${run.startedAt}. ${ending}.`),
     ...run.warnings.map(text),
-    ...(rows.length > 0 ? ['## What happened', table(['Time (UTC)', 'Turn', 'Event', 'Details'], rows)] : []),
+    ...(rows.length > 0 ? ['## What happened', table(['Time (UTC)', 'Session/turn', 'Event', 'Details'], rows)] : []),
     ...outputs,
   ].join('\n\n')}\n`;
 }

@@ -339,3 +339,16 @@ describe('the rules that need no log', () => {
   it('find no settings where the host is not in use', () =>
     expect(geminiCliReader.loadConfigs({ home: new Home(scratch()), project: scratch() })).toEqual([]));
 });
+
+it('counts no session for a request that the host made in the background under an id of its own', async () => {
+  const file = relative(recorded('healthy'), filesIn(recorded('healthy'), /telemetry/)[0]);
+  const withSummary = (text) => {
+    const request = text.split(/^(?=\{$)/m).find((record) => record.includes('"gemini_cli.api_request"'));
+    const summary = request
+      .replace(/(?<="session.id": ")[^"]+/g, '11111111-2222-4333-8444-555555555555')
+      .replace('"role": "main"', '"role": "utility_summarizer"');
+    return text + summary;
+  };
+  const { totals } = await analyze(inputOf(recorded('healthy')));
+  expect((await analyze(inputOf(variant('healthy', { [file]: withSummary })))).totals).toEqual(totals);
+});

@@ -161,6 +161,14 @@ describe('running', () => {
     await expect(call('start_run')).rejects.toThrow('another home');
   });
 
+  it('says why a host failed', async () => {
+    const { options } = stageServer({ status: 1, print: { stderr: ['Unknown flag; API_TOKEN=abcd1234efgh\n'] } });
+    expect(await (await connect(options)).call('start_run', { waitSeconds: 40 })).toMatchObject({
+      state: 'failed',
+      stderrEnd: 'Unknown flag; API_TOKEN=[masked]',
+    });
+  });
+
   it('reports a host that cannot start', async () => {
     const { options } = stageServer({}, { HOOKWHY_MCP_RUN_COMMAND: './absent/claude' });
     await expect((await connect(options)).call('start_run')).rejects.toThrow('cannot start');

@@ -39,11 +39,13 @@ test.each(Object.keys(HOSTS))('%s: the record answers after the home and the set
   const { host, model, home, project, settings, hookwhy, marks } = await stageFor(name, hooksOf(name));
   const declared = readFileSync(settings, 'utf8');
   model.calls.push(host.shell('echo one'));
-  const { run, totals, warnings } = await hookwhy('run', '--', ...host.command, PROMPT);
+  const { run, totals, warnings, incidents } = await hookwhy('run', '--', ...host.command, PROMPT);
   expect(run).toMatchObject({ state: 'success', host: name, hostVersion: host.version, changedSettings: [] });
   expect({ totals, warnings }).toEqual({ totals: { sessions: 1, turns: 1, spawns: 2 }, warnings: [] });
   expect(marks()).toEqual(['quiet.sh', 'crash.sh']);
   expect(readFileSync(settings, 'utf8')).toBe(declared);
+  // Codex has reviewed none of them, and runs them by a flag.
+  expect(incidents.map(({ cause }) => cause)).not.toContain('untrusted');
 
   for (const folder of [join(project, 'hooks'), dirname(settings), join(home, dirname(host.settings))])
     rmSync(folder, { recursive: true });
@@ -72,4 +74,18 @@ test.each(Object.keys(HOSTS))("%s: cancelling ends the host and the model's comm
   expect(await commandLine()).toBe('');
   expect((await hookwhy('runs')).runs).toMatchObject([{ state: 'cancelled' }]);
   expect(await hookwhy('why', 'quiet.sh', '--run', 'last')).toMatchObject({ verdict: 'fired' });
+});
+
+test.each(Object.keys(HOSTS))('%s: a hook that is ended with the run is not blamed', async (name) => {
+  const hanging = { script: 'slow.sh', event: HOSTS[name].events[0], work: 'sleep 600' };
+  const { host, model, execute, hookwhy, marks } = await stageFor(name, [hanging]);
+  model.calls.push(host.shell('echo one'));
+  let recorder;
+  const ending = execute([process.execPath, CLI, 'run', '--', ...host.command, PROMPT], (child) => (recorder = child));
+  await vi.waitFor(() => expect(marks()).toEqual(['slow.sh']), { timeout: 90_000, interval: 200 });
+  recorder.kill('SIGTERM');
+  await ending;
+  const { verdict, cause, occasions } = await hookwhy('why', 'slow.sh', '--run', 'last');
+  expect(occasions.length).toBeLessThan(2);
+  expect(['failed killed', 'unknown null']).toContain(`${verdict} ${cause}`);
 });

@@ -24,10 +24,10 @@ export async function stageFor(name, hooks) {
   const marks = join(scratch(), 'marks');
   for (const [path, content] of Object.entries(host.files(model.url, project))) put(join(home, path), content);
   const table = {};
-  for (const { script, event, matcher, status = 0 } of hooks) {
+  for (const { script, event, matcher, status = 0, work = '' } of hooks) {
     const command = put(
       join(project, 'hooks', script),
-      `#!/bin/sh\ncat >/dev/null\necho ${script} >>'${marks}'\nexit ${status}\n`,
+      `#!/bin/sh\ncat >/dev/null\necho ${script} >>'${marks}'\n${work}\nexit ${status}\n`,
     );
     chmodSync(command, 0o755);
     (table[event] ??= []).push({ matcher, hooks: [{ type: 'command', command }] });

@@ -2,8 +2,9 @@ import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { findOption } from '../../src/parsers/common/launch.js';
+import { geminiCliLauncher } from '../../src/parsers/gemini-cli/launch.js';
 import { mirrored } from '../../src/sources/home.js';
-import { filesIn, hookwhy, put } from '../support/cases.js';
+import { filesIn, homeOf, hookwhy, put } from '../support/cases.js';
 import { eventually, stageRun } from '../support/runs.js';
 
 const NEVER = ['check', '--never', 'hook.ended hook=guard.sh cause=timeout', '--run', 'last'];
@@ -66,4 +67,22 @@ it('finds the last record among other folders, and hides its home on request', (
 it('knows an option with its value attached', () => {
   expect(findOption(['exec', '-cfeatures.hooks=false'], /^-c$/)).toBe('-c');
   expect(findOption(['exec', '--config=features.hooks=false'], /^--config$/)).toBe('--config');
+});
+
+it('does not call hooks switched off when a flag may have switched them on', () => {
+  const stage = stageRun(undefined, { 'project/.claude/settings.local.json': { disableAllHooks: true } });
+  const causeWith = (...args) => {
+    stage.run({ drop: 'guard.sh' }, [], ['-p', ...args]);
+    return stage.ask('why', 'guard.sh', '--run', 'last').cause;
+  };
+  expect(causeWith()).toBe('hooks-disabled');
+  expect(causeWith('--settings', 'on.json')).toBe(null);
+});
+
+it("keeps only the run's sessions of Gemini CLI's list of prompts", () => {
+  const [file] = filesIn(homeOf('gemini-cli/four-turns'), /logs\.json$/);
+  const text = readFileSync(file, 'utf8');
+  const typed = JSON.parse(text);
+  const all = JSON.stringify([{ ...typed[0], sessionId: 'an earlier one' }, ...typed]);
+  expect(geminiCliLauncher.sharedList.shareSince(all, typed.at(-1).timestamp)).toBe(text.trim());
 });

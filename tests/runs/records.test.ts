@@ -103,3 +103,23 @@ describe('a record', () => {
     [{ paths: [homeOf(STORED)] }, 'holds run records'],
   ])('%j is refused', (options, message) => expect(analyze(options)).rejects.toThrow(message));
 });
+
+describe('a hook that was at work when the run was cancelled', () => {
+  const name = 'runs/cancelled-in-hook';
+
+  it('is not blamed for the status that the host logs, and its late line opens no second occasion', async () => {
+    expect(await why('slow.sh', { home: homeOf(name), run: 'last' })).toMatchObject({
+      verdict: 'unknown',
+      gate: 'completion',
+      occasions: [{ tool: 'Bash' }],
+    });
+  });
+
+  it('was killed, if the record says when the host was told to end', async () => {
+    const home = variantOf(name);
+    const file = statusIn(home, 'claude-code');
+    const [, stoppedAt] = /"at":"([^"]+)","event":"stopping"/.exec(readFileSync(join(file, '../events.jsonl'), 'utf8'));
+    put(file, { ...JSON.parse(readFileSync(file, 'utf8')), stoppedAt });
+    expect(await why('slow.sh', { home, run: 'last' })).toMatchObject({ verdict: 'failed', cause: 'killed' });
+  });
+});

@@ -58,7 +58,7 @@ export class DebugRuns {
     else if (ending === 'cancelled') this.cancel(trace, mark);
     else if (ending === 'failed to start') trace.facts.push(factAt(mark, 'not-started'));
     else if (!code) trace.outcome = 'unrecorded';
-    else if (isShuttingDown && trace.event === 'StopFailure' && code === '1') {
+    else if (isShuttingDown && trace.event !== 'SessionEnd' && code === '1') {
       trace.outcome = 'unrecorded';
       trace.facts.push(factAt(mark, 'ended-at-exit'));
     }

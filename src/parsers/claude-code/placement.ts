@@ -68,11 +68,14 @@ export class Placement {
     return this.begunBy(event, at + slack).filter(({ to }) => at <= to + slack);
   }
 
-  private candidatesFor({ event, subject, at, callId, agentId }: Trace): Dispatch[] {
+  private candidatesFor({ event, subject, at, callId, agentId, durationMs = 0 }: Trace): Dispatch[] {
     const exact = this.byCall.get(`${event} ${callId}`);
     if (exact) return [exact];
     const launch = this.stage.launches.findLast(({ process }) => process.first.at <= at) ?? this.stage.launches[0];
-    return this.around(event, at).filter(({ occasion, ...dispatch }) => {
+    // Dispatches close at the shutdown, and the hooks that it kills are logged a moment later.
+    const latest = event === 'SessionEnd' ? undefined : launch?.stretch?.shutdown?.at;
+    const wasAtWork = latest !== undefined && latest < at && at - durationMs <= latest;
+    return this.around(event, wasAtWork ? latest : at).filter(({ occasion, ...dispatch }) => {
       if (dispatch.launch !== launch || (agentId && dispatch.agentId && agentId !== dispatch.agentId)) return false;
       if (subject === undefined || occasion.subject === undefined) return true;
       return hasFirmSubject(event)

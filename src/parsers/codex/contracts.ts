@@ -161,3 +161,7 @@ export function matches({ matcher }: Declaration, subject: string): boolean {
   const pattern = listed ? undefined : compileMatcher(matcher);
   return [subject, ...(ALIASES.get(subject) ?? [])].some((name) => listed?.includes(name) ?? pattern?.test(name));
 }
+
+/** The flag that lets hooks run without a review. A run record keeps it among its variables. */
+export const WAIVER = '--dangerously-bypass-hook-trust';
+export const REVIEW_BARS = ['unreviewed', 'changed-since-review', 'moved-since-review'];

@@ -1,10 +1,10 @@
 import { RAISED, type Run } from '../../model/activity.js';
 import { type Mark, stepAt } from '../../model/evidence.js';
-import { CONTEXT_EVENTS } from './contracts.js';
+import { CONTEXT_EVENTS, REVIEW_BARS } from './contracts.js';
 import { isEmptied } from './occasions.js';
 import { failure, fillsPause, timedOut } from './outcomes.js';
 import { identify } from './reported-runs.js';
-import { type Due, REVIEW_BARS, type Scene, type Slot } from './scene.js';
+import { type Due, type Scene, type Slot } from './scene.js';
 import type { Loadable } from './settings.js';
 import type { AddedContext } from './threads.js';
 

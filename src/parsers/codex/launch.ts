@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { findOption, type Launcher } from '../common/launch.js';
+import { WAIVER } from './contracts.js';
 
 const isHeadless = (args: string[]): boolean => findOption(args, /^(?:e|exec|review|app-server)$/) !== undefined;
 
@@ -15,6 +16,7 @@ export const codexLauncher: Launcher = {
     env: { CODEX_ROLLOUT_TRACE_ROOT: join(captures, 'trace') },
     // The terminal UI leaves the work to a server that may have been running before.
     isAnonymous: !isHeadless(args),
+    implied: findOption(args, new RegExp(`^${WAIVER}$`)) ? { [WAIVER]: 'true' } : undefined,
     warnings: [blindSpot(args) ?? []].flat(),
   }),
   sessionIds: /(?:session id:\S* |"(?:thread_id|threadId)":")([\da-f-]{36})/g,

@@ -1,6 +1,6 @@
 import type { Process } from '../../model/activity.js';
 import { factAt, type Place, type Values } from '../../model/evidence.js';
-import { REVIEW_BARS } from './scene.js';
+import { REVIEW_BARS } from './contracts.js';
 import type { Loadable, Settings } from './settings.js';
 import type { Capture, SettingsEdit, Thread } from './threads.js';
 

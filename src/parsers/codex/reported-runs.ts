@@ -1,9 +1,9 @@
 import { RAISED } from '../../model/activity.js';
 import { stepAt } from '../../model/evidence.js';
 import { matchesEverything } from '../common/patterns.js';
-import { hasSubject, TOOL_EVENTS } from './contracts.js';
+import { hasSubject, REVIEW_BARS, TOOL_EVENTS } from './contracts.js';
 import { toRun } from './outcomes.js';
-import { type Due, REVIEW_BARS, type Scene, type Slot } from './scene.js';
+import { type Due, type Scene, type Slot } from './scene.js';
 import type { Loadable } from './settings.js';
 import type { ReportedRun } from './threads.js';
 

@@ -2,7 +2,7 @@ import type { Occasion, Process, Run, Session } from '../../model/activity.js';
 import { type Fact, factAt, type Mark, type Place, type Step } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
 import type { Owner, Timeline } from '../../timeline/timeline.js';
-import { hasSubject, HOST, matches } from './contracts.js';
+import { hasSubject, HOST, matches, REVIEW_BARS } from './contracts.js';
 import type { Loadable, Settings } from './settings.js';
 import type { Call, Capture, Thread, TurnRecord } from './threads.js';
 
@@ -18,8 +18,6 @@ export interface Slot {
   due: Due;
   handler: Loadable;
 }
-
-export const REVIEW_BARS = ['unreviewed', 'changed-since-review', 'moved-since-review'];
 
 /** One turn while its occasions and runs are being worked out. */
 export class Scene {

@@ -8,7 +8,7 @@ import { type Handler, readSettingsHooks } from '../common/hook-table.js';
 import { matchesEverything } from '../common/patterns.js';
 import type { SettingsSearch } from '../common/reader.js';
 import { child, NO_ENTRY, readJsonSettings, type SettingsFile, STRICT_JSON } from '../common/settings-tree.js';
-import { compileMatcher, EVENT_NAMES, hasSubject, HOST, listedNames } from './contracts.js';
+import { compileMatcher, EVENT_NAMES, hasSubject, HOST, listedNames, REVIEW_BARS, WAIVER } from './contracts.js';
 import { FOLDER_NAME, isSamePath, Places, userFolder } from './places.js';
 import { findRejection } from './shape.js';
 import { readTomlSettings } from './toml.js';
@@ -126,7 +126,8 @@ export class Settings {
       const isLoadable = !loss && rank(handler) >= 0;
       const isStandIn = file === this.search.settings && !isToml(file);
       const review = isLoadable && user && !isStandIn ? reviewOf(handler, file, user, places) : undefined;
-      const bars = [off, distrust, review].filter((fact) => fact !== undefined);
+      const isWaived = review && REVIEW_BARS.includes(review.kind) && home?.variable(WAIVER);
+      const bars = [off, distrust, isWaived ? undefined : review].filter((fact) => fact !== undefined);
       const timeoutMs = effectiveTimeout(handler) * 1000;
       const { hook, declaration } = this.builder.declare(handler, { file, scope, timeoutMs, facts: [loss, ...bars] });
       const { facts, place } = declaration;

@@ -35,6 +35,8 @@ export interface Launcher {
   prune?(path: string, text: string): string | undefined;
   /** A log that other runs append to as well. Its first line and the run's share are kept. */
   sharedLog?: RegExp;
+  /** A list that all sessions share and that is rewritten whole, with the way to cut it down to those of a run. */
+  sharedList?: { name: RegExp; shareSince(text: string, startedAt: string): string };
   /** The files that are read together with a log. */
   companions?(log: string): string[];
 }

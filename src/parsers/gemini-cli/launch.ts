@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { asArray, asObject, parseJson } from '../../sources/json-lines.js';
 import { findOption, type Launcher } from '../common/launch.js';
 import { stateFolderOf } from './projects.js';
 
@@ -21,6 +22,15 @@ export const geminiCliLauncher: Launcher = {
   streamFormats: ['stderr', 'client-output'],
   settingsFlags: /^(?:-e|--extensions)$/,
   stateFiles: /(?:trusted_hooks|trustedFolders)\.json$/,
+  sharedList: {
+    name: /[\\/]logs\.json$/,
+    shareSince(text, startedAt) {
+      const typed = asArray(parseJson(text)).map(asObject);
+      const own = new Set(typed.filter((each) => String(each?.timestamp) >= startedAt).map((each) => each?.sessionId));
+      const share = typed.filter((each) => own.has(each?.sessionId));
+      return share.length > 0 ? JSON.stringify(share, undefined, 2) : '';
+    },
+  },
   companions(log) {
     const folder = stateFolderOf(log);
     return folder ? ['.project_root', 'logs.json'].map((name) => join(folder, name)) : [];

@@ -32,6 +32,8 @@ export async function readTelemetry(
         if (!id || at === undefined) return;
         const mark = { at, file: source.file, line: nameLine };
         source.noteTime(at);
+        // Work in the background, such as summing up an old session, takes a new id for each request.
+        if (!sessions.has(id) && !opensSession(fields)) return;
         if (!sessions.has(id))
           sessions.set(id, {
             id,
@@ -54,6 +56,10 @@ export async function readTelemetry(
     options,
   );
   source.coverage.endsMidRecord = isInRecord;
+}
+
+function opensSession({ 'event.name': name, role = 'main' }: JsonObject): boolean {
+  return role === 'main' && !/^gen_ai\.|\.flash_fallback$/.test(String(name));
 }
 
 function addRecord(session: TelemetrySession, fields: JsonObject, mark: Mark): void {

@@ -16,7 +16,7 @@ export function renderAnalysis(result: AnalysisResult, options: ScreenOptions, r
   screen.paragraph(describeTotals(result, incidents.length), '', 'bold');
   screen.raw();
   if (hooks.length > 0) writeHooks(screen, hooks);
-  else screen.paragraph('No hook is declared in the settings that could be seen, and none ran.');
+  else screen.paragraph('No hook is declared in the settings that could be seen, and no run of one is logged.');
 
   if (result.subagents.length > 0) writeSubagents(screen, result.subagents);
 

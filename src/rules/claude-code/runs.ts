@@ -70,7 +70,8 @@ const ENDING_RULES = [
     isExpected: false,
     message:
       'it ended with status 1 while the host was exiting, which is also what the host logs for a hook that it kills',
-    remedy: 'The host does not wait for StopFailure hooks. Have the hook hand its work to a detached process at once.',
+    remedy:
+      'The host waits for no hook when it is ended, and never for StopFailure hooks. Have the hook hand slow work to a detached process.',
     run: noted('ended-at-exit'),
   }),
   defineRule('claude-code/in-background', {

@@ -1,4 +1,3 @@
-import type { Run } from '../../model/activity.js';
 import { defineRule, findFact, noted, tripOn } from '../rule.js';
 
 export const RUN_RULES = [

@@ -1,6 +1,10 @@
+import { join } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import { z } from 'zod';
 import { InputError, type RunRecord, runs } from '../../index.js';
 import { runSchema } from '../../model/run-schemas.js';
+import { readTextFile } from '../../sources/files.js';
+import { RECORD } from '../../sources/run-layout.js';
 import type { OwnRuns } from './own-runs.js';
 import { allowedRun } from './run-switch.js';
 import { defineTool, paged, pageOf, paging, type Tool } from './tool.js';
@@ -16,7 +20,7 @@ const brief = runSchema.pick({
 });
 const full = runSchema
   .pick({ hostVersion: true, exitCode: true, signal: true, warnings: true, folder: true })
-  .extend(brief.shape);
+  .extend({ ...brief.shape, stderrEnd: z.string().optional().describe('The last lines, if the host failed') });
 const id = z.string().min(1).default('last').describe('An id from run_history, or "last"');
 /** Clients commonly give up on a call after a minute. */
 const waitSeconds = z
@@ -25,8 +29,18 @@ const waitSeconds = z
   .max(50)
   .describe('How long to wait for the end of a run that this server started');
 
+const STDERR_LINES = 5;
+
+function withStderr(record: RunRecord): RunRecord & { stderrEnd?: string } {
+  const text = record.state === 'failed' ? readTextFile(join(record.folder, RECORD.stderr))?.text : undefined;
+  const lines = stripVTControlCharacters(text ?? '')
+    .trimEnd()
+    .split('\n');
+  return { ...record, stderrEnd: lines.slice(-STDERR_LINES).join('\n') || undefined };
+}
+
 export function runTools(defaults: { home?: string }, own: OwnRuns): Tool[] {
-  const find = async (run: string): Promise<RunRecord> => (await runs({ ...defaults, run })).runs[0]!;
+  const find = async (run: string): Promise<RunRecord> => withStderr((await runs({ ...defaults, run })).runs[0]!);
   return [
     defineTool('run_history', {
       description: 'Lists the captured runs, latest first. Pass an id as run to why, analyze, check or doctor.',
