@@ -1,10 +1,13 @@
 // Installs hookwhy outside the checkout and uses it as a newcomer would: from `npm pack`, or with --git from HEAD.
 import assert from 'node:assert/strict';
-import { execSync } from 'node:child_process';
+import { execSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 
 const folder = mkdtempSync(join(tmpdir(), 'hookwhy install '));
 process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
@@ -32,6 +35,20 @@ assert.ok(JSON.parse(hookwhy(`analyze ${sample}/.codebuddy/logs --json`)).totals
 hookwhy(`report --home ${sample} -o report.html`);
 assert.match(readFileSync(join(folder, 'report.html'), 'utf8'), /chime\.sh[^]*<\/html>/);
 for (const { id } of JSON.parse(hookwhy('rules --json')).hosts) assert.match(hookwhy(`demo ${id}`), /Gates/);
+
+writeFileSync(join(folder, 'claude.mjs'), '');
+assert.equal(JSON.parse(hookwhy('run --json -- node claude.mjs -p')).run.state, 'success');
+
+const main = join(folder, 'node_modules/hookwhy/dist/cli/main.js');
+const viewer = spawn(process.execPath, [main, 'serve', '--demo'], { env, stdio: ['ignore', 'pipe', 'ignore'] });
+const [address] = await once(viewer.stdout, 'data');
+const page = await (await fetch(String(address).trim())).text().finally(() => viewer.kill());
+assert.match(page, /<script/);
+
+const client = new Client({ name: 'newcomer', version: '1' });
+await client.connect(new StdioClientTransport({ command: process.execPath, args: [main, 'mcp'], env }));
+const history = await client.callTool({ name: 'run_history', arguments: {} }).finally(() => client.close());
+assert.equal(history.structuredContent.runCount, 1);
 
 writeFileSync(
   join(folder, 'use.ts'),

@@ -10,13 +10,13 @@ import { addCheck } from './check.js';
 import { addDemo } from './demo.js';
 import { addDoctor } from './doctor.js';
 import { addGap } from './gap.js';
+import { addMcp } from './mcp.js';
 import { progress } from './progress.js';
 import { addReport } from './report.js';
 import { addRules } from './rules.js';
 import { addRun } from './run.js';
 import { addRuns } from './runs.js';
 import { addServe } from './serve.js';
-import { addMcp } from './mcp.js';
 import { EXIT, withExamples } from './shared.js';
 import { exitOnSignals } from './signals.js';
 import { addTap } from './tap.js';
@@ -27,6 +27,8 @@ import { addWhy } from './why.js';
 const program = new Command('hookwhy')
   .description('Explains why a hook on an AI coding-agent host did or did not fire.')
   .version(ownVersion())
+  // With their arguments, the commands leave no room for a description in 80 columns.
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .exitOverride();
 for (const add of [
   addAnalyze,

@@ -10,8 +10,9 @@ export function count(amount: number, singular: string, plural = `${singular}s`)
   return `${amount} ${amount === 1 ? singular : plural}`;
 }
 
+/** A name such as `run_shell_command` keeps its spelling. */
 export function capitalise(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
+  return /^[a-z\d]+_/.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 /** "a", "a and b", "a, b, and c". */

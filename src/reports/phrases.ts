@@ -56,7 +56,7 @@ export function describeEvent(event: TimelineEvent): string {
       return [];
     if (name === 'hook') return [hookName(text(value))];
     if (name === 'prompt') return [`"${text(value)}"`];
-    if (name === 'durationMs') return [formatDuration(Number(value))];
+    if (name === 'durationMs') return [`in ${formatDuration(Number(value))}`];
     if (name === 'exitCode') return [`status ${text(value)}`];
     if (name === 'idle') return [value ? 'session idle' : 'session busy'];
     if (name === 'outcome' && (value === 'exited' || event.cause)) return [];

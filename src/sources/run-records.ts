@@ -1,9 +1,9 @@
 import { basename, join } from 'node:path';
 import { errorCode, InputError } from '../model/errors.js';
 import { type RunRecord, type RunStatus, runStatusSchema } from '../model/run-schemas.js';
-import { isFolder, listFolder } from './files.js';
+import { isFolder, listFolder, statOf } from './files.js';
 import { asObject, parseJson } from './json-lines.js';
-import { isRunRecord, RECORD } from './run-layout.js';
+import { RECORD } from './run-layout.js';
 import { readUserText } from './user-text.js';
 
 /** A recorder renews its status every second or two. One that has not for this long is gone, whoever has its pid now. */
@@ -65,7 +65,7 @@ export function findRun(typed: string, folder: string): RunRecord {
   const dated = all.filter((each) => /^\d{8}T\d{9}-/.test(basename(each)));
   const found = typed === 'last' ? dated.slice(0, 1) : all.filter((each) => isMeant(basename(each)));
   if (found.length === 1) return readRun(found[0]!);
-  if (isRunRecord(typed)) return readRun(typed);
+  if (statOf(join(typed, RECORD.status))) return readRun(typed);
   if (found.length > 1) throw new InputError(`--run: "${typed}" is the start of ${found.length} ids. Give more of it.`);
   throw new InputError(
     all.length === 0

@@ -267,3 +267,12 @@ describe('the timeline', () => {
     );
   });
 });
+
+it('takes a process that goes on starting after an early SIGTERM for one launch', async () => {
+  const [log] = filesIn(homeOf('claude-code/ordinary-run'), /debug\/.*\.txt$/);
+  const lines = readFileSync(log, 'utf8').split('\n');
+  const index = lines.findIndex((line) => line.includes('Watching for changes in setting'));
+  const shutdown = lines[index].slice(0, 24) + lines.find((line) => line.includes('Shutting down')).slice(24);
+  const cut = put(join(scratch(), basename(log)), [...lines.slice(0, index), shutdown, lines[index], ''].join('\n'));
+  expect(await eventsOf({ paths: [cut], kinds: ['process.started'] })).toHaveLength(1);
+});

@@ -74,6 +74,7 @@ describe('a record', () => {
     [{ formatVersion: 2 }, 'recorded by a newer hookwhy'],
     [{ startedAt: 'noon' }, 'is damaged: "startedAt"'],
     ['{"format": "hookwhy-run", "id', 'is damaged: it is not JSON'],
+    ['', 'is damaged: it is not JSON'],
   ])('with %j says what is wrong, and hides no other', async (change, message) => {
     const { home, run } = withStatus(change);
     await expect(analyze({ run })).rejects.toMatchObject({
