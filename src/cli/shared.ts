@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { existsSync, realpathSync, writeFileSync } from 'node:fs';
+import { existsSync, fstatSync, realpathSync, writeFileSync } from 'node:fs';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type CheckResult, type Footing, InputError } from '../index.js';
 import { describeError, errorCode } from '../model/errors.js';
@@ -56,7 +56,8 @@ export function screenOptions(): ScreenOptions {
 }
 
 export async function write(text: string): Promise<void> {
-  if (process.stdout.isTTY) progress.clear();
+  // What goes into a pipe may well reach the same terminal.
+  if (process.stderr.isTTY && !fstatSync(1).isFile()) progress.clear();
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
