@@ -3,7 +3,18 @@ import { basename, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyze, gap, InputError, renderReport, report } from '../../src/index.js';
 import { gapSchema } from '../../src/model/schemas.js';
-import { caseFile, casesIn, eventsOf, firstLines, homeOf, hookwhy, withoutLines } from '../support/cases.js';
+import {
+  caseFile,
+  casesIn,
+  eventsOf,
+  firstLines,
+  homeOf,
+  hookwhy,
+  put,
+  scratch,
+  withoutLines,
+} from '../support/cases.js';
+import { stageRun } from '../support/runs.js';
 import { folderOf, runOf } from './support.js';
 
 const textOf = (name, key) => readFileSync(runOf(name)[key], 'utf8');
@@ -154,4 +165,14 @@ it("names a hook that only the host's own files show", async () => {
 it('draws a call that arrived between two that did not', async () => {
   const drawn = await renderReport(await report({ paths: [folderOf('gemini-old-stream')] }), { format: 'terminal' });
   expect(drawn).toMatch(/tools +│.*\n +! get_note/);
+});
+
+it("dates a summary by its record, and so refuses another run's frames", async () => {
+  const { frames, report: summary } = runOf('gemini-hook-summary');
+  const stage = stageRun();
+  stage.run({ print: { stdout: [readFileSync(summary, 'utf8')] } });
+  const { folder } = stage.last();
+  const old = put(join(scratch(), 'frames.jsonl'), readFileSync(frames, 'utf8').replaceAll('2026-12-', '2020-12-'));
+  expect((await gap({ frames: old, report: join(folder, 'stdout.txt') })).gap).toBeGreaterThan(0);
+  expect((await gap({ frames: old, run: folder })).gap).toBe(null);
 });

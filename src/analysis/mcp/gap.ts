@@ -62,6 +62,9 @@ export async function readTrial(
   if (stderrPath !== undefined) sources.push(await open(stderrPath, false));
   const [frames, output, stderr] = sources;
   const report = await readClientReport(output!);
+  // A summary has no times, but its record does, and they keep out the frames of other runs.
+  if (report && run && options.report === undefined)
+    report.span ??= { from: run.from, to: Date.parse(run.record.endedAt ?? run.record.updatedAt) };
   if (report && stderr) await addComplaints(report, stderr);
   return { wire: await readFrames(frames!, { countTokens }), report, sources, unpacked };
 }
