@@ -45,10 +45,11 @@ it.skipIf(process.platform === 'win32')('ends quietly on Ctrl-C, and leaves no t
 });
 
 it('gives examples in the help of every command', () => {
-  const commands = [...hookwhy(['--help']).stdout.matchAll(/^ {2}(?!help|hookwhy)([a-z]+) \[options\]|^ {2}(demo) /gm)];
-  expect(commands.length).toBeGreaterThan(7);
-  for (const [, name = 'demo'] of commands)
-    expect(hookwhy([name, '--help']).stdout).toContain(`Examples:\n  hookwhy ${name}`);
+  const { stdout } = hookwhy(['--help']);
+  const commands = [...stdout.matchAll(/^ {2}(?!help|hookwhy)([a-z]+) {2}/gm)];
+  expect(commands.length).toBeGreaterThan(14);
+  expect(stdout).not.toMatch(/^ {2}(?!hookwhy).{79}/m);
+  for (const [, name] of commands) expect(hookwhy([name, '--help']).stdout).toContain(`Examples:\n  hookwhy ${name}`);
 });
 
 it.each(rules().hosts.map(({ id }) => id))(
