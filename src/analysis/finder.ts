@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, relative, resolve, sep } from 'node:path
 import type { Host } from '../hosts.js';
 import { describeError, InputError } from '../model/errors.js';
 import type { SourceReport } from '../model/schemas.js';
-import { type FoundFile, statOf, surveyFiles, walk } from '../sources/files.js';
+import { type FoundFile, isFolder, isPipe, statOf, surveyFiles, walk } from '../sources/files.js';
 import { Home } from '../sources/home.js';
 import { isRunRecord, RECORD } from '../sources/run-layout.js';
 import { Source } from '../sources/source.js';
@@ -58,11 +58,10 @@ export class Finder {
   }
 
   async addPath(path: string): Promise<void> {
-    const stats = path === '-' ? undefined : statOf(path);
-    if (stats?.isDirectory()) return this.addAllAt(path);
-    const isPipe = path === '-' || (stats !== undefined && !stats.isFile());
-    const [file] = isPipe ? [] : walk(path, this.seen);
-    if (!isPipe && !file) return;
+    const isPiped = isPipe(path);
+    if (!isPiped && isFolder(path)) return this.addAllAt(path);
+    const [file] = isPiped ? [] : walk(path, this.seen);
+    if (!isPiped && !file) return;
     if (file?.error) throw new InputError(`cannot read ${path}: ${file.error}`);
     const source = file ? Source.fromFile(path, file.size) : await spool(path);
     const problem = await this.addSource(source, this.hosts);

@@ -1,5 +1,6 @@
 import { type Occasion, RAISED } from '../model/activity.js';
 import type { Config, Hook } from '../model/hooks.js';
+import { appendTo } from '../model/lists.js';
 import { unseenMatcher } from '../rules/common/matchers.js';
 import type { Judgement } from '../rules/engine.js';
 import type { Investigation } from './investigation.js';
@@ -20,7 +21,7 @@ export function judgeAll(
   const byEvent = new Map<Config, Map<string, Hook[]>>();
   for (const [config, list] of hooks) {
     const events = new Map<string, Hook[]>();
-    for (const hook of list) events.set(hook.event, [...(events.get(hook.event) ?? []), hook]);
+    for (const hook of list) appendTo(events, hook.event, hook);
     byEvent.set(config, events);
   }
   for (const occasion of investigation.timeline.occasions) {

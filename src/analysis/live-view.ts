@@ -1,5 +1,6 @@
 import { rootOf, type Session } from '../model/activity.js';
 import type { LogEvent } from '../model/events.js';
+import { appendTo } from '../model/lists.js';
 import type { Details, Listing, SessionSummary } from '../model/viewer.js';
 import { shorten } from '../model/wording.js';
 import { IncidentCollector, timeOf } from '../rules/incidents.js';
@@ -180,8 +181,7 @@ function listDays({ investigation, scope }: Reading): Listing['days'] {
       problems: problems.get(session) ?? 0,
     };
     const moments = [first, ...turns.map(({ start }) => start), last].filter(({ at }) => scope.hasTime(at));
-    for (const date of new Set(moments.map(({ at }) => dateOf(at))))
-      if (!days.get(date)?.push(summary)) days.set(date, [summary]);
+    for (const date of new Set(moments.map(({ at }) => dateOf(at)))) appendTo(days, date, summary);
   }
   return [...days]
     .sort(([a], [b]) => b.localeCompare(a))

@@ -1,3 +1,4 @@
+import { appendTo } from '../model/lists.js';
 import type { TimelineEvent } from '../model/schemas.js';
 
 export const MASK = '[masked]';
@@ -58,9 +59,7 @@ export function rewriteStrings<Value>(
 /** Replaces each of the texts wherever it stands, whole or cut short. */
 export function eraser(texts: Iterable<string>, replacement: string): (text: string) => string {
   const byPrefix = new Map<string, string[]>();
-  for (const text of texts)
-    if (text.length >= PREFIX_CHARS)
-      byPrefix.set(text.slice(0, PREFIX_CHARS), [...(byPrefix.get(text.slice(0, PREFIX_CHARS)) ?? []), text]);
+  for (const text of texts) if (text.length >= PREFIX_CHARS) appendTo(byPrefix, text.slice(0, PREFIX_CHARS), text);
   if (byPrefix.size === 0) return (text) => text;
   return (text) => {
     let [result, kept] = ['', 0];

@@ -1,6 +1,7 @@
 import { type Delegation, lastStep } from '../model/activity.js';
 import type { LogEvent } from '../model/events.js';
 import type { Place } from '../model/evidence.js';
+import { appendTo } from '../model/lists.js';
 import type { Swimlane, SwimlaneItem } from '../model/schemas.js';
 import { capitalise, formatDuration, hookName, shorten } from '../model/wording.js';
 import { chainOfDelegation, findBrokenLink } from '../rules/delegations.js';
@@ -266,7 +267,7 @@ export class SwimlaneBuilder {
   ): SwimlaneItem {
     const item = this.add(lane, event, event.at, label, status);
     const key = `${lane} ${item.owner} ${id}`;
-    this.open.set(key, [...(this.open.get(key) ?? []), item]);
+    appendTo(this.open, key, item);
     return item;
   }
 

@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { selectHosts, WRITERS } from '../hosts.js';
 import { InputError } from '../model/errors.js';
-import { type FoundFile, isUnchanged, listFolder, statOf, surveyFiles } from '../sources/files.js';
+import { type FoundFile, isPipe, isUnchanged, listFolder, statOf, surveyFiles } from '../sources/files.js';
 import { findSources } from './discovery.js';
 import { logPlaces } from './finder.js';
 import { Investigation } from './investigation.js';
@@ -28,10 +28,8 @@ export class Watch {
 
   static async open(options: InputOptions): Promise<Watch> {
     for (const path of options.paths ?? []) {
-      const stats = statOf(path);
-      if (!stats && path !== '-') throw new InputError(`cannot read ${path}: no such file or folder`);
-      if (!stats?.isFile() && !stats?.isDirectory())
-        throw new InputError(`${path} is a pipe. Only files and folders can be followed.`);
+      if (isPipe(path)) throw new InputError(`${path} is a pipe. Only files and folders can be followed.`);
+      if (!statOf(path)) throw new InputError(`cannot read ${path}: no such file or folder`);
     }
     return new Watch(options, await locateEvidence(options));
   }

@@ -20,3 +20,7 @@ export function medianOf(sorted: readonly number[]): number {
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
 }
+
+export function appendTo<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
+  if (!lists.get(key)?.push(item)) lists.set(key, [item]);
+}

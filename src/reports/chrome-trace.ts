@@ -1,3 +1,4 @@
+import { appendTo } from '../model/lists.js';
 import type { TimelineEvent } from '../model/schemas.js';
 import { hookName } from '../model/wording.js';
 import type { EventFormat } from './event-formats.js';
@@ -66,7 +67,7 @@ export function chromeTrace(): EventFormat {
       const starts = phase === 'started' || phase === 'spawned';
       const begun = starts ? undefined : open.get(key)?.shift();
       if (open.get(key)?.length === 0) open.delete(key);
-      if (starts || (family === 'state' && event.to !== 'idle')) open.set(key, [...(open.get(key) ?? []), event]);
+      if (starts || (family === 'state' && event.to !== 'idle')) appendTo(open, key, event);
       if (begun)
         return write(
           begun,

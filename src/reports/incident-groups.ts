@@ -1,3 +1,4 @@
+import { appendTo } from '../model/lists.js';
 import type { IncidentResult } from '../model/schemas.js';
 
 /** Joins the incidents of hooks that the very same events kept from firing, under one title. */
@@ -7,7 +8,7 @@ export function groupIncidents(incidents: IncidentResult[]): IncidentResult[] {
     const { hook, gate, rule, count, lastAt, summary } = incident;
     const key =
       gate === 'dispatch' ? JSON.stringify([hook?.host, hook?.event, rule, count, lastAt, summary]) : String(index);
-    groups.set(key, [...(groups.get(key) ?? []), incident]);
+    appendTo(groups, key, incident);
   });
   return [...groups.values()].map((members) => {
     const first = members[0]!;

@@ -1,6 +1,7 @@
 import { lastStep, type Occasion, RAISED, type Run } from '../model/activity.js';
 import { type Cause, type Gate, GATES, type Verdict } from '../model/gates.js';
 import type { Config, Declaration, Hook } from '../model/hooks.js';
+import { appendTo } from '../model/lists.js';
 import type { PastRun, RunHistory } from './history.js';
 import type { Case, HostRules, Rule, Trip } from './rule.js';
 
@@ -44,7 +45,7 @@ export class GateEngine {
     readonly history: RunHistory,
   ) {
     for (const rule of host.rules) {
-      if ('fact' in rule) this.byFact.set(rule.fact, [...(this.byFact.get(rule.fact) ?? []), rule]);
+      if ('fact' in rule) appendTo(this.byFact, rule.fact, rule);
       if ('fate' in rule && !this.byFate.has(rule.fate)) this.byFate.set(rule.fate, rule);
     }
     this.settingsRules = host.rules.filter((rule) => 'settings' in rule);

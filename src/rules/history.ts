@@ -1,15 +1,11 @@
 import { lastStep, type Occasion, type Process, type Run } from '../model/activity.js';
 import type { Fact } from '../model/evidence.js';
 import type { Hook } from '../model/hooks.js';
-import { countLeading } from '../model/lists.js';
+import { appendTo, countLeading } from '../model/lists.js';
 
 export interface PastRun {
   run: Run;
   occasion: Occasion;
-}
-
-function add<Key>(index: Map<Key, PastRun[]>, key: Key, past: PastRun): void {
-  if (!index.get(key)?.push(past)) index.set(key, [past]);
 }
 
 /** When and where each hook has run, which shows what the settings were at other times. */
@@ -19,7 +15,8 @@ export class RunHistory {
   private readonly byProcess = new Map<string, Map<Process | undefined, PastRun[]>>();
 
   constructor(occasions: readonly Occasion[]) {
-    for (const occasion of occasions) for (const run of occasion.runs) add(this.all, run.hook.key, { run, occasion });
+    for (const occasion of occasions)
+      for (const run of occasion.runs) appendTo(this.all, run.hook.key, { run, occasion });
     for (const runs of this.all.values()) runs.sort((a, b) => a.run.start.at - b.run.start.at);
   }
 
@@ -45,7 +42,7 @@ export class RunHistory {
     let index = this.byProcess.get(hook.key);
     if (!index) {
       this.byProcess.set(hook.key, (index = new Map<Process | undefined, PastRun[]>()));
-      for (const past of this.runsOf(hook)) add(index, past.occasion.process, past);
+      for (const past of this.runsOf(hook)) appendTo(index, past.occasion.process, past);
     }
     return (process && index.get(process)) ?? [];
   }

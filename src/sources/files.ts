@@ -29,6 +29,13 @@ export function isFolder(path: string): boolean {
   return statOf(path)?.isDirectory() ?? false;
 }
 
+/** Standard input, or anything else that is there and can be read only once. */
+export function isPipe(path: string): boolean {
+  if (path === '-') return true;
+  const stats = statOf(path);
+  return stats !== undefined && !stats.isFile() && !stats.isDirectory();
+}
+
 /** The entries of a folder as sorted paths; none if it cannot be listed. */
 export function listFolder(folder: string): string[] {
   looked?.add(folder);

@@ -29,7 +29,7 @@ function isRecording({ recorderPid, updatedAt }: RunStatus): boolean {
   return Date.now() - Date.parse(updatedAt) < SILENCE_MS;
 }
 
-export function readRun(folder: string): RunRecord {
+function readRun(folder: string): RunRecord {
   const status = readStatus(folder);
   if (status.state !== 'running' || isRecording(status)) return { ...status, folder };
   // The recorder may have finished since the first look.

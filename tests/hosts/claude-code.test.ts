@@ -4,9 +4,6 @@ import { describe, expect, it } from 'vitest';
 import { analyze, why } from '../../src/index.js';
 import { meetsIf } from '../../src/parsers/claude-code/contracts.js';
 import { claudeCodeReader } from '../../src/parsers/claude-code/index.js';
-import { claudeCodeRules } from '../../src/rules/claude-code/index.js';
-import { GateEngine } from '../../src/rules/engine.js';
-import { RunHistory } from '../../src/rules/history.js';
 import { Home } from '../../src/sources/home.js';
 import { Source } from '../../src/sources/source.js';
 import { Timeline } from '../../src/timeline/timeline.js';
@@ -21,6 +18,7 @@ import {
   variantOf,
   withoutLines,
 } from '../support/cases.js';
+import { rulesTrippedIn } from '../support/settings.js';
 
 const TRANSCRIPT = /projects\/.*\.jsonl$/;
 const DEBUG_LOG = /debug\/.*\.txt$/;
@@ -65,17 +63,7 @@ async function timelineOf(home) {
   return timeline;
 }
 
-/** The rules that the settings alone trip. */
-function findings(home) {
-  const engine = new GateEngine(claudeCodeRules, new RunHistory([]));
-  return claudeCodeReader
-    .loadConfigs({ home: new Home(home), project: join(home, 'project') })
-    .flatMap((config) =>
-      config.hooks.flatMap((hook) =>
-        hook.declarations.flatMap((each) => engine.settingsFindings(hook, each, config).map(({ rule }) => rule.id)),
-      ),
-    );
-}
+const findings = (home) => rulesTrippedIn('claude-code', home);
 
 function homeWith(files) {
   const home = scratch();

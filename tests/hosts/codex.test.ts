@@ -4,9 +4,6 @@ import { describe, expect, it } from 'vitest';
 import { Investigation } from '../../src/analysis/investigation.js';
 import { analyze, why } from '../../src/index.js';
 import { codexReader } from '../../src/parsers/codex/index.js';
-import { codexRules } from '../../src/rules/codex/index.js';
-import { GateEngine } from '../../src/rules/engine.js';
-import { RunHistory } from '../../src/rules/history.js';
 import { Home } from '../../src/sources/home.js';
 import {
   caseFile,
@@ -21,6 +18,7 @@ import {
   variantOf,
   withoutLines,
 } from '../support/cases.js';
+import { rulesTrippedIn } from '../support/settings.js';
 
 const USER = '.codex/config.toml';
 const PROJECT = 'project/.codex/hooks.json';
@@ -41,16 +39,7 @@ async function verdictOf(home, event, options = {}) {
   return `${verdict} ${cause}`;
 }
 
-function faultsIn(home) {
-  const engine = new GateEngine(codexRules, new RunHistory([]));
-  return codexReader
-    .loadConfigs({ home: new Home(home), project: join(home, 'project') })
-    .flatMap((config) =>
-      config.hooks.flatMap((hook) =>
-        hook.declarations.flatMap((each) => engine.settingsFindings(hook, each, config).map(({ rule }) => rule.id)),
-      ),
-    );
-}
+const faultsIn = (home) => rulesTrippedIn('codex', home);
 
 async function delegationsIn(input) {
   const { timeline } = await (await Investigation.open(input)).read();

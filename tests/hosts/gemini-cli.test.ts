@@ -3,9 +3,7 @@ import { join, relative } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { analyze, why } from '../../src/index.js';
 import { geminiCliReader } from '../../src/parsers/gemini-cli/index.js';
-import { GateEngine } from '../../src/rules/engine.js';
 import { geminiCliRules } from '../../src/rules/gemini-cli/index.js';
-import { RunHistory } from '../../src/rules/history.js';
 import { Home } from '../../src/sources/home.js';
 import { Source } from '../../src/sources/source.js';
 import { Timeline } from '../../src/timeline/timeline.js';
@@ -22,6 +20,7 @@ import {
   variantOf,
   withoutLines,
 } from '../support/cases.js';
+import { rulesTrippedIn } from '../support/settings.js';
 
 const SETTINGS = 'project/.gemini/settings.json';
 const DEBUG = 'captures/debug.log';
@@ -279,14 +278,8 @@ describe('the timeline', () => {
 
 describe('the rules that need no log', () => {
   function faultsIn(home) {
-    const engine = new GateEngine(geminiCliRules, new RunHistory([]));
-    const [config] = geminiCliReader.loadConfigs({ home: new Home(home), project: join(home, 'project') });
-    const findings = config.hooks
-      .filter(({ isForeign }) => !isForeign)
-      .flatMap((hook) =>
-        hook.declarations.flatMap((declaration) => engine.settingsFindings(hook, declaration, config)),
-      );
-    return [...new Set(findings.map(({ rule }) => rule.id.split('/')[1]))].sort();
+    const ids = rulesTrippedIn('gemini-cli', home, ({ isForeign }) => !isForeign);
+    return [...new Set(ids.map((id) => id.split('/')[1]))].sort();
   }
 
   it.each([

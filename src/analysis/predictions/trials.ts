@@ -1,6 +1,6 @@
 import type { Process, Session } from '../../model/activity.js';
 import type { LogEvent } from '../../model/events.js';
-import { countLeading } from '../../model/lists.js';
+import { appendTo, countLeading } from '../../model/lists.js';
 import type { Counterexample } from '../../model/schemas.js';
 import type { Investigation } from '../investigation.js';
 import type { Scope } from '../scope.js';
@@ -38,8 +38,7 @@ export class EventRecord {
   ) {
     const { timeline, discovery } = investigation;
     this.sessions = new Map(timeline.sessions.map((session) => [session.id, session]));
-    for (const process of timeline.processes)
-      this.processes.set(process.id, [...(this.processes.get(process.id) ?? []), process]);
+    for (const process of timeline.processes) appendTo(this.processes, process.id, process);
     for (const {
       host: { reader },
       sources,
@@ -53,8 +52,7 @@ export class EventRecord {
     events.forEach((event, position) => {
       this.positions.set(event, position);
       const parent = this.sessionOf(event)?.parent?.id;
-      for (const owner of [event.session, event.process, parent])
-        if (owner && !this.byOwner.get(owner)?.push(event)) this.byOwner.set(owner, [event]);
+      for (const owner of [event.session, event.process, parent]) if (owner) appendTo(this.byOwner, owner, event);
     });
   }
 

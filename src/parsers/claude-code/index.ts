@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import type { EventKind } from '../../model/events.js';
+import { appendTo } from '../../model/lists.js';
 import { isFolder } from '../../sources/files.js';
 import type { Source } from '../../sources/source.js';
 import type { HostReader } from '../common/reader.js';
@@ -77,7 +78,7 @@ export const claudeCodeReader: HostReader = {
       if (source.format === 'debug-log') logs.push(await readDebugLog(source, context));
       else {
         const id = await sessionOf(source);
-        if (!transcripts.get(id)?.push(source)) transcripts.set(id, [source]);
+        appendTo(transcripts, id, source);
       }
     }
     const reader = new SessionReader(context, new SettingsLoader(context));

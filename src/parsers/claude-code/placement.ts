@@ -1,7 +1,7 @@
 import { RAISED } from '../../model/activity.js';
 import { type Fact, factAt, markOf, stepAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
-import { countLeading } from '../../model/lists.js';
+import { appendTo, countLeading } from '../../model/lists.js';
 import { isToolEvent } from './contracts.js';
 import { type HookIndex, isDue } from './hook-index.js';
 import { type Placed, recordRun } from './runs.js';
@@ -26,7 +26,7 @@ export class Placement {
   ) {
     for (const dispatch of stage.dispatches.toSorted((a, b) => a.from - b.from || 0)) {
       const { event } = dispatch.occasion;
-      if (!this.byEvent.get(event)?.push(dispatch)) this.byEvent.set(event, [dispatch]);
+      appendTo(this.byEvent, event, dispatch);
       if (dispatch.callId) this.byCall.set(`${event} ${dispatch.callId}`, dispatch);
     }
   }

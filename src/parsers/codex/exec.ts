@@ -1,5 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { Fact, Mark } from '../../model/evidence.js';
+import { appendTo } from '../../model/lists.js';
 import { shorten } from '../../model/wording.js';
 import { asObject, asString, readJsonLines } from '../../sources/json-lines.js';
 import { readLines, type ReadOptions } from '../../sources/lines.js';
@@ -44,7 +45,7 @@ function invoke(source: Source, findings: Findings, id: string, line: number, ca
   });
   source.noteTime(mark.at);
   findings.captures.set(turn.id, capture);
-  findings.invocations.set(id, [...(findings.invocations.get(id) ?? []), capture]);
+  appendTo(findings.invocations, id, capture);
   return { thread, turn, capture };
 }
 

@@ -1,5 +1,6 @@
 import { type Process, RAISED, rootOf, type Session } from '../../model/activity.js';
 import { factAt } from '../../model/evidence.js';
+import { appendTo } from '../../model/lists.js';
 import type { ReadContext } from '../common/reader.js';
 import { EVENT_NAMES, HOST, listedNames, TOOL_EVENTS } from './contracts.js';
 import { toDelegation } from './delegations.js';
@@ -37,7 +38,7 @@ export class Recorder {
       if (!isBare && !threads.has(parentId) && !threads.has(childId)) continue;
       this.findings.open(childId, 'name', spawned);
       this.findings.open(parentId, 'name', spawned).cwd = threads.get(childId)!.cwd;
-      this.children.set(parentId, [...(this.children.get(parentId) ?? []), childId]);
+      appendTo(this.children, parentId, childId);
     }
     for (const edit of edits) this.context.timeline.emit(HOST, 'settings.changed', edit, {}, { path: edit.path });
     const roots = [...threads.values()].filter(({ id }) => !errands.has(id));

@@ -1,4 +1,5 @@
 import { runInNewContext } from 'node:vm';
+import { slashed } from '../../model/path-text.js';
 import { MAX_MATCHER_MS } from '../../sources/limits.js';
 
 const tooSlow = new Set<string>();
@@ -64,7 +65,7 @@ export function meetsCondition(condition: string, tool: string, input: string | 
 
   const isShell = tool === 'Bash' || tool === 'PowerShell';
   const glob = isShell ? argument.replace(/:\*$/, '*') : `*${argument.replace(/^[.~]?\/+|\*\*\//g, '*')}*`;
-  const texts = isShell ? [input, ...input.split(/&&|\|\||[|;\n]/)] : [input.replaceAll('\\', '/')];
+  const texts = isShell ? [input, ...input.split(/&&|\|\||[|;\n]/)] : [slashed(input)];
   return texts.some((text) => matchesGlob(glob.toLowerCase(), text.trim().toLowerCase()));
 }
 

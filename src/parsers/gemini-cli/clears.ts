@@ -1,3 +1,4 @@
+import { appendTo } from '../../model/lists.js';
 import { stateFolderOf } from './projects.js';
 import { isClear } from './prompt-list.js';
 import { byTime, type Chat, type Said } from './records.js';
@@ -26,7 +27,7 @@ export function followClears(
     let [owner, since] = [id, 0];
     for (const [index, said] of list.entries()) {
       if (resumes.some(({ mark }) => mark.at > since && mark.at <= said.mark.at)) owner = id;
-      if (!typed.get(owner)?.push(said)) typed.set(owner, [said]);
+      appendTo(typed, owner, said);
       if (!isClear(said)) continue;
       const following = list[index + 1];
       const until = following && !following.text.startsWith('/') ? following.mark.at : said.mark.at + CLEAR_MS;

@@ -3,7 +3,7 @@ import { type Dispatch, excerpt, type Launch, readHalt } from './records.js';
 
 // The debug log and stderr carry the same messages, the latter only warnings and errors, and without stamps.
 
-export function emptyLaunch(first: Mark): Launch {
+function emptyLaunch(first: Mark): Launch {
   return { first, last: first, facts: [], dispatches: [], modelErrors: [], policyChecks: [], routings: [], halts: [] };
 }
 

@@ -1,3 +1,4 @@
+import { appendTo } from '../../model/lists.js';
 import { asString, parseJson } from '../../sources/json-lines.js';
 import { readLines, type ReadOptions } from '../../sources/lines.js';
 import type { Source } from '../../sources/source.js';
@@ -27,7 +28,7 @@ export async function readPromptList(source: Source, typed: Map<string, Said[]>,
       source.coverage.records++;
       source.noteTime(at);
       const said = { mark: { at, file: source.file, line: messageLine }, text: excerpt(message) };
-      if (!typed.get(sessionId)?.push(said)) typed.set(sessionId, [said]);
+      appendTo(typed, sessionId, said);
     },
     options,
   );

@@ -1,6 +1,7 @@
 import { type Occasion, RAISED, type Run } from '../../model/activity.js';
 import { factAt, stepAt } from '../../model/evidence.js';
 import type { Hook } from '../../model/hooks.js';
+import { appendTo } from '../../model/lists.js';
 import { assignRun, settleTie, type Slot } from '../../timeline/ties.js';
 import { contractOf, isToolEvent } from './contracts.js';
 import { tracesOf } from './dispatches.js';
@@ -20,8 +21,7 @@ export class RunPlacer {
 
   placeAll(threads: Thread[]): void {
     const served = new Map<Launch, Thread[]>();
-    for (const thread of threads)
-      for (const launch of thread.launches) served.set(launch, [...(served.get(launch) ?? []), thread]);
+    for (const thread of threads) for (const launch of thread.launches) appendTo(served, launch, thread);
     const sharing = threads.filter(({ sharesLog }) => sharesLog);
     const unmatched = new Map(threads.map((thread) => [thread, new Set(thread.telemetry?.traces)]));
 
@@ -49,7 +49,7 @@ export class RunPlacer {
     for (const dispatch of stderr.dispatches) {
       for (const trace of tracesOf(dispatch, thread.builder.config)) {
         const hook = hooksFor(thread, trace)[0]!;
-        byHook.set(hook, [...(byHook.get(hook) ?? []), { trace, dispatch }]);
+        appendTo(byHook, hook, { trace, dispatch });
       }
     }
     for (const [hook, failures] of byHook) {

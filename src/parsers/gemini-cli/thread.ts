@@ -1,5 +1,6 @@
 import type { Occasion, Process, Session } from '../../model/activity.js';
 import { factAt, type Mark, type Step } from '../../model/evidence.js';
+import { appendTo } from '../../model/lists.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import type { ConfigBuilder } from '../common/config-builder.js';
 import type { Chat, Launch, Said, TelemetrySession } from './records.js';
@@ -85,7 +86,7 @@ export class Thread {
       from,
       to,
     };
-    if (!this.dues.get(event)?.push(due)) this.dues.set(event, [due]);
+    appendTo(this.dues, event, due);
     return due;
   }
 }

@@ -1,3 +1,4 @@
+import { appendTo } from '../../model/lists.js';
 import type { Swimlane, SwimlaneItem } from '../../model/schemas.js';
 import { shortId } from '../phrases.js';
 
@@ -60,8 +61,7 @@ export function layOut(
   extentOf: (item: SwimlaneItem) => [number, number],
 ): Row[] {
   const byOwner = new Map<string, SwimlaneItem[]>();
-  for (const item of items)
-    if (item.lane !== 'process' && !byOwner.get(item.owner)?.push(item)) byOwner.set(item.owner, [item]);
+  for (const item of items) if (item.lane !== 'process') appendTo(byOwner, item.owner, item);
   const rowsOf = (lane: Lane, depth: number, all: readonly SwimlaneItem[]): Row[] => {
     const own = all.filter((item) => item.lane === lane);
     // Bars are packed by time and verdicts by the room that they take, so the two share no row.

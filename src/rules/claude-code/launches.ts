@@ -1,5 +1,6 @@
 import { lastStep, type Occasion } from '../../model/activity.js';
 import type { Values } from '../../model/evidence.js';
+import { slashed } from '../../model/path-text.js';
 import { changeBetween } from '../history.js';
 import { type Case, defineRule, findFact, type Trip, tripOn } from '../rule.js';
 
@@ -26,8 +27,8 @@ function logged(
 
 /** The log's paths are those of another machine, so a file is known by its scope. */
 function isOwnFile({ declaration, config }: Logged, { path }: Values): boolean {
-  const file = String(path).replaceAll('\\', '/');
-  const isInProject = file === `${config.project?.replaceAll('\\', '/')}/.claude/settings.json`;
+  const file = slashed(String(path));
+  const isInProject = file === `${config.project && slashed(config.project)}/.claude/settings.json`;
   return (
     declaration?.scope ===
       (file.endsWith('/settings.local.json')

@@ -125,13 +125,14 @@ export function conditionRules(owner: string, { meets, skipsNameTheCall }: Condi
       remedy: 'If it should run for such calls, widen or remove "if".',
       settings(subject) {
         const { declaration, occasion } = subject;
-        if (!skipsNameTheCall && isMet(subject)) return undefined;
+        const met = isMet(subject);
+        if (!skipsNameTheCall && met) return undefined;
         const skip = findFact(
           occasion?.facts,
           'condition-skipped',
           ({ condition }) => condition === declaration.condition,
         );
-        return skip || isMet(subject) === false ? { evidence: [declaration.place, skip] } : undefined;
+        return skip || met === false ? { evidence: [declaration.place, skip] } : undefined;
       },
     }),
     defineRule(`${owner}/condition-unknown`, {

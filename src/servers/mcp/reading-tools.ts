@@ -13,7 +13,7 @@ import {
 } from '../../model/schemas.js';
 import { shorten } from '../../model/wording.js';
 import { trimExcerpt } from '../../reports/phrases.js';
-import { statOf } from '../../sources/files.js';
+import { isPipe } from '../../sources/files.js';
 import { defineTool, paged, pageOf, paging, type Tool } from './tool.js';
 
 const MAX_CITED = 6;
@@ -43,11 +43,8 @@ const caveats = { warnings: true, notes: true } as const;
 
 /** Standard input carries the protocol, and any other pipe would hang the call. */
 function refusePipes(...paths: (string | undefined)[]): void {
-  for (const path of paths.filter((each) => each !== undefined)) {
-    const stats = statOf(path);
-    if (path === '-' || (stats && !stats.isFile() && !stats.isDirectory()))
-      throw new InputError(`${path} is not a file or a folder.`);
-  }
+  const pipe = paths.find((path) => path !== undefined && isPipe(path));
+  if (pipe) throw new InputError(`${pipe} is not a file or a folder.`);
 }
 
 function cite<Item extends { evidence: Evidence[] }>(item: Item, most = MAX_CITED): Item {
