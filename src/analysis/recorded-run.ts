@@ -1,5 +1,6 @@
 import { basename, join, relative } from 'node:path';
 import { type Host, HOSTS } from '../hosts.js';
+import type { Session } from '../model/activity.js';
 import { InputError } from '../model/errors.js';
 import { factAt } from '../model/evidence.js';
 import { isWithin } from '../model/path-text.js';
@@ -101,6 +102,8 @@ export class RecordedRun {
       const loaded = host.reader.loadConfigs({ ...search, home: this.home, project: search.project ?? this.project });
       timeline.configs.splice(0, Infinity, ...kept, ...loaded);
     }
+    const sessions = timeline.sessions.filter((each) => isOwn(each) && !each.parent && each.last.at >= this.from);
+    const mayHoldStranger = this.mayHoldStranger(sessions);
     const hasRunItsCourse = (state === 'success' || state === 'failed') && signal === null;
     // Another version or system may log its runs in words that are not known, and they would pass for silence.
     const isVerified = host.rules.verifiedOn.includes(record.hostVersion ?? '') && record.platform === 'linux';
@@ -109,13 +112,13 @@ export class RecordedRun {
     for (const config of timeline.configs.filter(isOwn)) {
       if (flag) config.unseen.push(`what ${flag} sets`);
       if (this.lackedSettings) config.unseen.push('what the record lacks');
-      if (hasRunItsCourse && isVerified && isAsCopied && config.project === record.cwd)
+      if (hasRunItsCourse && isVerified && isAsCopied && !mayHoldStranger && config.project === record.cwd)
         config.vouchedBy = { file: this.pathOf('status') };
     }
     for (const process of timeline.processes)
       if (isOwn(process) && process.last.at >= this.from) process.version ??= record.hostVersion ?? undefined;
     this.noteEndedRuns(timeline);
-    return this.warningsFor(timeline);
+    return this.warningsFor(sessions, mayHoldStranger);
   }
 
   /** A host logs a hook that was ended with it as if the hook had failed by itself. */
@@ -131,17 +134,18 @@ export class RecordedRun {
     }
   }
 
-  private warningsFor(timeline: Timeline): string[] {
-    const { record, flag } = this;
-    const { state, signal, exitCode, changedSettings } = record;
-    const sessions = timeline.sessions.filter(
-      ({ host, parent, last }) => host === record.host && !parent && last.at >= this.from,
-    );
+  /** Another session in the same folder may have been copied too. It began with other settings and flags. */
+  private mayHoldStranger(sessions: Session[]): boolean {
     // What the host wrote into the record is the run's own, such as the thread in which Codex makes a title.
     const found = sessions.filter(({ first }) => !isWithin(first.file, this.pathOf('captures')));
-    const haveOverlapped = found.some((one) =>
+    return found.some((one) =>
       found.some(({ first }) => first.at > one.first.at && first.at < one.last.at - HANDOVER_MS),
     );
+  }
+
+  private warningsFor(sessions: Session[], mayHoldStranger: boolean): string[] {
+    const { record, flag } = this;
+    const { state, signal, exitCode, changedSettings } = record;
     const changed = changedSettings.map((path) => (path.startsWith(record.cwd) ? relative(record.cwd, path) : path));
     return [
       STATE_WARNINGS[state],
@@ -149,7 +153,7 @@ export class RecordedRun {
       this.lackedSettings && `The record lacks ${this.lackedSettings}, so no fault is laid on the settings.`,
       state === 'failed' && `The host ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`}.`,
       sessions.length === 0 && state !== 'running' && 'The host logged no session in this run.',
-      haveOverlapped &&
+      mayHoldStranger &&
         `The record holds ${count(sessions.length, 'session')}. One that only ran beside it in this folder may be among them; choose with --session.`,
       changed.length > 0 && `${joinWithAnd(changed)} changed during the run. The record has the state at its start.`,
       ...(['stdout', 'stderr'] as const).map(

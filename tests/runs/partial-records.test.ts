@@ -1,5 +1,5 @@
 import { mkdirSync, readFileSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { expect, it } from 'vitest';
 import { findOption } from '../../src/parsers/common/launch.js';
 import { geminiCliLauncher } from '../../src/parsers/gemini-cli/launch.js';
@@ -85,4 +85,18 @@ it("keeps only the run's sessions of Gemini CLI's list of prompts", () => {
   const typed = JSON.parse(text);
   const all = JSON.stringify([{ ...typed[0], sessionId: 'an earlier one' }, ...typed]);
   expect(geminiCliLauncher.sharedList.shareSince(all, typed.at(-1).timestamp)).toBe(text.trim());
+});
+
+it('does not vouch for the settings of a session that may only have run beside it', () => {
+  const stage = stageRun();
+  stage.run({ drop: 'guard.sh' });
+  const ask = () => stage.ask('why', 'guard.sh', '--run', 'last');
+  expect(ask().cause).toBe('unexplained');
+  const later = (stamp) => new Date(Date.parse(stamp) + 50).toISOString();
+  for (const file of filesIn(stage.last().folder, /[\da-f-]{36}\.(?:jsonl|txt)$/)) {
+    const id = basename(file).slice(0, 36);
+    const renamed = (text) => text.replaceAll(id, '11111111-2222-4333-8444-555555555555');
+    put(renamed(file), renamed(readFileSync(file, 'utf8')).replace(/\d{4}-\d\d-\d\dT[\d:.]{12}Z/g, later));
+  }
+  expect(ask()).toMatchObject({ verdict: 'unknown', warnings: [expect.stringContaining('holds 2 sessions')] });
 });
