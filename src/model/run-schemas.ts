@@ -61,4 +61,6 @@ export const runsSchema = z.object({
 
 export type RunStatus = z.infer<typeof runStatusSchema>;
 export type RunRecord = z.infer<typeof runSchema>;
+/** Without its list of copied files, which can run to hundreds. */
+export type RunSummary = Omit<RunRecord, 'copies'>;
 export type RunsResult = z.infer<typeof runsSchema>;

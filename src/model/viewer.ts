@@ -1,4 +1,4 @@
-import type { RunRecord } from './run-schemas.js';
+import type { RunSummary } from './run-schemas.js';
 import type { Footing, ReportResult, TimelineEvent } from './schemas.js';
 
 // What the viewer's routes send. `revision` changes with the content; a request that names the current one gets none.
@@ -21,7 +21,7 @@ export interface Listing {
   zone: Footing['zone'];
   /** The latest first. A session is listed on each day on which it has a turn. */
   days: { date: string; problems: number; sessions: SessionSummary[] }[];
-  runs: RunRecord[];
+  runs: RunSummary[];
   warnings: string[];
 }
 

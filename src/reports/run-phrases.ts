@@ -1,4 +1,4 @@
-import type { RunRecord } from '../model/run-schemas.js';
+import type { RunSummary } from '../model/run-schemas.js';
 import { formatDuration } from '../model/wording.js';
 
 /** The random end of an id, which `--run` takes too. */
@@ -19,10 +19,10 @@ export function describeCommand([program = '', ...args]: string[]): string {
     .join(' ');
 }
 
-export const durationOfRun = ({ startedAt, endedAt, updatedAt }: RunRecord): number =>
+export const durationOfRun = ({ startedAt, endedAt, updatedAt }: RunSummary): number =>
   Date.parse(endedAt ?? updatedAt) - Date.parse(startedAt);
 
-export function describeRunEnd(run: RunRecord): string {
+export function describeRunEnd(run: RunSummary): string {
   const { state, exitCode, signal, limits } = run;
   const took = formatDuration(durationOfRun(run));
   const exit = `it ${signal ? `was killed by ${signal}` : `exited with status ${exitCode}`} after ${took}`;

@@ -113,6 +113,7 @@ describe('the content', () => {
     const { runs } = await json('/api/list');
     const { report: shown, lag } = await json('/api/details', { run: runs[0].id });
     expect([runs.length, shown.incidents[0].cause, lag]).toEqual([2, 'nonzero-exit', []]);
+    expect(runs[0]).not.toHaveProperty('copies');
 
     const leaky = variantOf('claude-code/ordinary-run');
     for (const file of filesIn(leaky, /\.(?:jsonl|txt)$/))

@@ -33,7 +33,8 @@ export class ViewerContent {
   listing(): Versioned<Listing> {
     const { logs } = this;
     const { home, run, paths } = logs.watch.locations;
-    const { runs, warnings } = this.runs();
+    const { runs: records, warnings } = this.runs();
+    const runs = records.map((record) => ({ ...record, copies: undefined }));
     warnings.push(...logs.warnings);
     const digest = createHash('sha256')
       .update(JSON.stringify([runs, warnings]))
